@@ -1,0 +1,65 @@
+"""Lets each formula be written once for JAX and for NumPy.
+
+Networks and losses pass JAX arrays. The input pipeline and the metrics pass NumPy arrays, and get
+NumPy back: double precision, no compiling and no traffic to a device.
+"""
+
+from typing import Any, TypeAlias
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+Array: TypeAlias = Any
+"""A JAX or NumPy array, or anything that converts to one."""
+
+
+def namespace(*trees: Any) -> Any:
+    """`jax.numpy` if any leaf is a JAX array, else `numpy`."""
+    return jnp if any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(trees)) else np
+
+
+def stack(*components: Array) -> Array:
+    """Broadcasts the components and joins them along a new last axis."""
+    xp = namespace(components)
+    return xp.stack(xp.broadcast_arrays(*components), axis=-1)
+
+
+def unstack(vectors: Array, length: int) -> list[Array]:
+    """The components along the last axis, which must have this length."""
+    vectors = namespace(vectors).asarray(vectors)
+    if vectors.shape[-1:] != (length,):
+        raise ValueError(f"expected a last axis of length {length}, got shape {vectors.shape}")
+    return [vectors[..., i] for i in range(length)]
+
+
+def expand(values: Array, trailing: int = 0) -> Array:
+    """Adds an axis of length one before the last `trailing` axes."""
+    xp = namespace(values)
+    return xp.expand_dims(xp.asarray(values), -1 - trailing)
+
+
+def transform(matrix: Array, vectors: Array) -> Array:
+    """Matrix times vector, elementwise: a float32 matmul is rounded to 8 or 11 bits on accelerators."""
+    return (matrix * expand(vectors, 1)).sum(-1)
+
+
+def norm(vectors: Array) -> Array:
+    """Euclidean length. The floor under the root keeps the gradient finite at zero."""
+    xp = namespace(vectors)
+    return xp.sqrt(xp.maximum((xp.asarray(vectors) ** 2).sum(-1), 1e-24))
+
+
+def normalize(vectors: Array) -> Array:
+    return vectors / expand(norm(vectors))
+
+
+def arctan2(y: Array, x: Array) -> Array:
+    """As NumPy's. At the origin x is replaced, because the gradient there is NaN."""
+    xp = namespace(y, x)
+    return xp.arctan2(y, xp.where(x * x + y * y < 1e-24, 1.0, x))
+
+
+def wrap_angle(angle: Array, period: float = 2 * np.pi) -> Array:
+    """The equivalent angle in [-period / 2, period / 2)."""
+    return (angle + period / 2) % period - period / 2
