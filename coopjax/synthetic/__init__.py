@@ -1,0 +1,1 @@
+"""Procedural rooms and furniture, and their renderer. Everything follows from a seed."""
