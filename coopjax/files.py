@@ -1,12 +1,15 @@
-"""Where caches live, and writes that leave either the old file or the whole new one."""
+"""Where caches live, and ways of writing that lose nothing."""
 
 import os
+import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
+
+from coopjax.errors import InputError, reading
 
 
 def cache_dir(name: str) -> Path:
@@ -29,3 +32,27 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def claim_output(folder: Path, names: Iterable[str], overwrite: bool) -> None:
+    """Makes `folder`, and refuses it if any of these files, or folders with content, are already there."""
+    for path in (folder / name for name in names):
+        if not overwrite and (any(path.iterdir()) if path.is_dir() else path.exists()):
+            raise InputError(f"{path} already exists; choose another --out, or pass --overwrite")
+    with reading(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+
+
+class FileNames:
+    """Gives each id a file stem that is harmless and, even where case is ignored, its own."""
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+
+    def __call__(self, name: str) -> str:
+        base = re.sub(r"[^\w-]", "_", name).lstrip("-")[-60:] or "_"
+        stem = base if base.casefold() not in self._taken else f"{base}-{len(self._taken)}"
+        while stem.casefold() in self._taken:
+            stem += "_"
+        self._taken.add(stem.casefold())
+        return stem

@@ -11,13 +11,11 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from coopjax.geometry.arrays import Array, expand, namespace, stack, unstack, wrap_angle
-from coopjax.geometry.camera import pixels_from_camera, to_camera, turn
+from coopjax.geometry.camera import clipped_segments, turn
 from coopjax.geometry.rectangles import clip_to_image
 
 CORNER_SIGNS = np.array(list(itertools.product((-1, 1), repeat=3)), np.float32)
 EDGES = np.array([(i, i | bit) for i in range(8) for bit in (1, 2, 4) if not i & bit])
-NEAR = 0.05
-"""Depth in metres at which boxes are clipped before they are projected."""
 
 
 @jax.tree_util.register_dataclass
@@ -120,16 +118,7 @@ def align_box(box: Box, like: Box, *, has_front: Bool[Array, "*batch"] = False) 
 def clipped_edges(
     box: Box, *, pitch: Array, roll: Array, K: Array, yaw: Array = 0.0
 ) -> tuple[Float[Array, "*batch 12 2 2"], Bool[Array, "*batch 12"]]:
-    """The pixels at both ends of each edge's part beyond the near plane, and whether there is one."""
-    xp = namespace(box, pitch, roll, K, yaw)
-    corners = to_camera(box_corners(box), pitch=expand(pitch), roll=expand(roll), yaw=expand(yaw))
-    ends, others = corners[..., EDGES, :], corners[..., EDGES[:, ::-1], :]
-    depth, other_depth = ends[..., 1:2], others[..., 1:2]
-    crosses = (depth < NEAR) & (other_depth > NEAR)
-    ends = ends + crosses * (NEAR - depth) / xp.where(crosses, other_depth - depth, 1.0) * (others - ends)
-    x, y, z = unstack(ends, 3)
-    pixels = pixels_from_camera(stack(x, xp.maximum(y, NEAR), z), expand(expand(K, 2), 2))
-    return pixels, depth[..., 0].max(-1) > NEAR
+    return clipped_segments(box_corners(box)[..., EDGES, :], pitch=pitch, roll=roll, K=K, yaw=yaw)
 
 
 def project_box(

@@ -7,9 +7,12 @@ forward and up. Pixels are continuous, with (0, 0) at the photo's top left corne
 from __future__ import annotations
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 
 from coopjax.geometry.arrays import Array, arctan2, expand, namespace, normalize, stack, transform, unstack
+
+NEAR = 0.05
+"""Depth in metres at which lines are clipped before they are projected."""
 
 
 def world_from_camera(pitch: Array, roll: Array, yaw: Array = 0.0) -> Float[Array, "*batch 3 3"]:
@@ -81,6 +84,22 @@ def project_points(
 ) -> Float[Array, "*batch 2"]:
     """World points to pixels. Meaningful only in front of the camera; `project_box` clips for you."""
     return pixels_from_camera(to_camera(points, pitch=pitch, roll=roll, yaw=yaw), K)
+
+
+def clipped_segments(
+    segments: Float[Array, "*batch n 2 3"], *, pitch: Array, roll: Array, K: Array, yaw: Array = 0.0
+) -> tuple[Float[Array, "*batch n 2 2"], Bool[Array, "*batch n"]]:
+    """The pixels at both ends of each segment's part beyond the near plane, and whether there is one."""
+    xp = namespace(segments, pitch, roll, K, yaw)
+    pitch, roll, yaw = (expand(expand(angle)) for angle in (pitch, roll, yaw))
+    ends = to_camera(segments, pitch=pitch, roll=roll, yaw=yaw)
+    others = ends[..., ::-1, :]
+    depth, other_depth = ends[..., 1:2], others[..., 1:2]
+    crosses = (depth < NEAR) & (other_depth > NEAR)
+    ends = ends + crosses * (NEAR - depth) / xp.where(crosses, other_depth - depth, 1.0) * (others - ends)
+    x, y, z = unstack(ends, 3)
+    pixels = pixels_from_camera(stack(x, xp.maximum(y, NEAR), z), expand(expand(K, 2), 2))
+    return pixels, depth[..., 0].max(-1) > NEAR
 
 
 def pixel_rays(

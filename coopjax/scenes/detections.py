@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -102,18 +103,23 @@ class DetectionFile:
         numbers = [name.lstrip("0") or "0" for name in (scene.id, *names) if name.isdecimal()]
         return next((key for key in (scene.id, *names, *numbers, "") if key in self._keys), None)
 
-    def check_covers(self, scenes: list[Scene]) -> None:
+    def check_covers(self, scenes: Iterable[Scene]) -> None:
         """Refuses a file that is about other photos, or that cannot tell these apart."""
         owners: dict[str, str] = {}
+        scene = None
         for scene in scenes:
             if (key := self._key(scene)) is not None and owners.setdefault(key, scene.id) != scene.id:
                 what = f"the name {key!r} fits" if key else "it names no photo, so it cannot serve"
                 raise InputError(f"{self.path}: {what} both {owners[key]!r} and {scene.id!r}")
-        if scenes and self._keys and not owners:
+        if scene and self._keys and not owners:
             raise InputError(
                 f"{self.path}: none of its ids, such as {next(iter(self._keys))!r}, is the id or the file name "
-                f"of a photo, such as {scenes[0].id!r}"
+                f"of a photo, such as {scene.id!r}"
             )
+
+    def is_marked_trained(self, scene: Scene) -> bool:
+        key = self._key(scene)
+        return key is not None and self._file is not None and self._file[self._file.ids[key]].trained_on
 
     def __call__(self, scene: Scene) -> Objects:
         """A photo that the file does not mention has no detections."""

@@ -98,6 +98,24 @@ def read_header(source: PhotoSource) -> Header:
         return Header(image.size[::-1] if sideways else image.size, float(focal or 0) if known else None)
 
 
+def _upright_rgb(image: Image.Image) -> Image.Image:
+    image = ImageOps.exif_transpose(image)
+    if image.mode.startswith("I"):
+        image = _from_array(np.asarray(image).astype(np.uint16))
+    elif image.mode == "F":
+        image = _from_array(np.asarray(image))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def as_photo(photo: Any) -> PhotoSource:
+    """From a path, a file's content, a Pillow image or any array."""
+    if isinstance(photo, str | Path | bytes):
+        return photo if isinstance(photo, bytes) else Path(photo)
+    return np.asarray(_upright_rgb(photo) if isinstance(photo, Image.Image) else photo)
+
+
 def load_photo(source: PhotoSource | None, *, side: int = WORKING_SIDE) -> Image.Image:
     """The upright photo in RGB, over white if it is transparent, reduced if far larger than `side`."""
     if source is None:
@@ -106,14 +124,7 @@ def load_photo(source: PhotoSource | None, *, side: int = WORKING_SIDE) -> Image
         factor = max(image.size) // side
         if factor > 1:
             image.draft(None, (max(image.width // factor, 1), max(image.height // factor, 1)))
-        image = ImageOps.exif_transpose(image)
-        if image.mode.startswith("I"):
-            image = _from_array(np.asarray(image).astype(np.uint16))
-        elif image.mode == "F":
-            image = _from_array(np.asarray(image))
-        if image.has_transparency_data:
-            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-        image = image if image.mode == "RGB" else image.convert("RGB")
+        image = _upright_rgb(image)
         if (factor := max(image.size) // side) > 1:
             size = (max(image.width // factor, 1), max(image.height // factor, 1))
             image = image.resize(size, Image.Resampling.BOX)

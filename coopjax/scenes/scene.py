@@ -175,6 +175,12 @@ class Scene:
             return self
         return self.replace(objects=dataclasses.replace(self.objects, **changes))
 
+    def unlabelled(self, known: Collection[str] = ()) -> Scene:
+        """What a model may see: the photo, K, and those of the camera's pitch, roll and height that are `known`."""
+        camera = Camera(self.camera.K, **{name: getattr(self.camera, name) for name in known})
+        camera = dataclasses.replace(camera, K_source=self.camera.K_source)
+        return Scene(self.id, self.image, self.width, self.height, camera=camera)
+
     def projected_boxes(self) -> Float[np.ndarray, "n 4"]:
         """The 3D boxes' envelopes in the photo, cut to it; NaN where there is no box or no camera."""
         if not self.camera.complete or self.width is None:

@@ -1,0 +1,1 @@
+"""One experiment a file. `coopjax train --config NAME` runs `NAME.py`."""

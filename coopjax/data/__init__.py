@@ -1,0 +1,1 @@
+"""From sources of scenes to augmented, packed batches."""

@@ -1,0 +1,71 @@
+"""Many photos in turn. One that cannot be used is reported, and the rest are done."""
+
+from __future__ import annotations
+
+import collections
+import dataclasses
+import itertools
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from tqdm import tqdm
+
+from coopjax.errors import InputError
+from coopjax.inference.boxes2d import BoxSource
+from coopjax.inference.model import NO_INTRINSICS, Model
+from coopjax.scenes import Scene
+from coopjax.scenes.intrinsics import calibrated
+
+logger = logging.getLogger(__name__)
+
+
+def _ahead(work: Callable[[Scene], Scene], scenes: Iterable[Scene]) -> Iterator[Future[Scene]]:
+    """In order, with a few under way: one photo is decoded while the network has another."""
+    with ThreadPoolExecutor(2) as pool:
+        queue: collections.deque[Future[Scene]] = collections.deque()
+        for scene in scenes:
+            queue.append(pool.submit(work, scene))
+            if len(queue) > 3:
+                yield queue.popleft()
+        yield from queue
+
+
+@dataclasses.dataclass
+class Predictor:
+    model: Model
+    boxes: BoxSource
+    camera: dict[str, Any]
+    """What is known of every photo's camera."""
+    fov: float | None = None
+    known: Sequence[str] = ()
+    """What to take from each scene's own camera, besides K."""
+    failures: int = 0
+
+    def _predict(self, labelled: Scene) -> Scene:
+        photo = labelled.unlabelled(self.known).with_camera(**self.camera)
+        photo = calibrated(photo.replace(width=None, height=None) if "K" in self.camera else photo, fov=self.fov)
+        scene = self.model.infer(self.model.look(photo), self.boxes(photo, labelled), min_score=self.boxes.min_score)
+        return scene.replace(boxes_from=self.boxes.name, trained_on=scene.trained_on or self.boxes.was_trained_on(photo))
+
+    def __call__(self, parts: Sequence[Iterable[Scene]]) -> Iterator[Scene]:
+        if self.boxes.spec is None and not self.model.has_detector:
+            raise InputError("a `paper` model has no detector; give it 2D boxes with --detections, such as --detections shipped")
+        self.boxes.check(itertools.chain(*parts))
+        total, done, assumed = sum(len(part) for part in parts), 0, 0  # type: ignore[arg-type, misc]
+        for future in tqdm(_ahead(self._predict, itertools.chain(*parts)), total=total, unit="photo", disable=None, leave=False):
+            try:
+                scene = future.result()
+            except InputError as error:
+                if total == 1:
+                    raise
+                logger.error(f"coopjax: {error}")
+                self.failures += 1
+                continue
+            done, assumed = done + 1, assumed + (scene.camera.K_source == "default")
+            yield scene
+        if not done:
+            raise InputError(f"none of the {total} photos could be used")
+        if assumed:
+            logger.warning(f"Warning: for {assumed} of {total} photos, {NO_INTRINSICS}. --fov or --intrinsics makes sizes right")

@@ -1,0 +1,1 @@
+"""The networks, their pretrained backbones and the model file."""

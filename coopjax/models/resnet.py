@@ -1,0 +1,94 @@
+"""ResNet with basic blocks (He et al. 2016), as pure functions of weights under timm's names.
+
+Batch norm always uses its stored statistics, so a result does not depend on the rest of the batch.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Float
+
+from coopjax.geometry.arrays import Array
+from coopjax.models import winograd
+from coopjax.models.pretrained import normalize_pixels
+
+RESNET34 = (3, 4, 6, 3)
+
+
+def _layers(stages: tuple[int, ...], width: int) -> dict[str, tuple[int, int, int]]:
+    """Each convolution's (side, inputs, outputs), by its path."""
+    layers, inputs = {"stem": (7, 3, width)}, width
+    for stage, blocks in enumerate(stages):
+        outputs = width << stage
+        for block in range(blocks):
+            name = f"layer{stage + 1}.{block}"
+            layers |= {f"{name}.conv1": (3, inputs, outputs), f"{name}.conv2": (3, outputs, outputs)}
+            if inputs != outputs:
+                layers[f"{name}.downsample"] = (1, inputs, outputs)
+            inputs = outputs
+    return layers
+
+
+def random_params(key: Array, stages: tuple[int, ...], width: int) -> dict[str, Any]:
+    return {
+        name: {
+            "kernel": jax.nn.initializers.he_uniform()(
+                jax.random.fold_in(key, i), (side, side, inputs, outputs)
+            ),
+            "scale": jnp.full(outputs, 0.1 if name.endswith("conv2") else 1.0, jnp.float32),
+            "bias": jnp.zeros(outputs),
+            "running_mean": jnp.zeros(outputs),
+            "running_var": jnp.ones(outputs),
+        }
+        for i, (name, (side, inputs, outputs)) in enumerate(_layers(stages, width).items())
+    }
+
+
+def params_from_timm(weights: dict[str, np.ndarray], stages: tuple[int, ...] = RESNET34) -> dict[str, Any]:
+    def layer(name: str) -> dict[str, np.ndarray]:
+        conv = "conv1" if name == "stem" else name.replace("downsample", "downsample.0")
+        norm = conv.replace("conv", "bn").replace("downsample.0", "downsample.1")
+        return {
+            "kernel": weights[f"{conv}.weight"].transpose(2, 3, 1, 0),
+            "scale": weights[f"{norm}.weight"],
+            **{key: weights[f"{norm}.{key}"] for key in ("bias", "running_mean", "running_var")},
+        }
+
+    return {name: layer(name) for name in _layers(stages, 64)}
+
+
+def _convolve(layer: dict[str, Array], x: Array, stride: int = 1) -> Array:
+    """Convolution and batch norm."""
+    kernel, (batch, height, width, channels) = layer["kernel"].astype(x.dtype), x.shape
+    # Winograd pays when there are channels enough to repay transforming the input, and tiles the kernel.
+    fits = len(kernel) == 3 and stride == 1 and not height % 4 and not width % 4 and x.dtype == jnp.float32
+    if jax.default_backend() == "cpu" and fits and 128 <= channels <= batch * height * width:
+        y = winograd.convolve(x, winograd.transform_kernel(kernel))
+    else:
+        padding = [(len(kernel) // 2,) * 2] * 2
+        y = jax.lax.conv_general_dilated(
+            x, kernel, (stride,) * 2, padding, dimension_numbers=("NHWC", "HWIO", "NHWC")
+        )
+    scale = layer["scale"] * jax.lax.rsqrt(layer["running_var"] + 1e-5)
+    return y * scale.astype(x.dtype) + (layer["bias"] - layer["running_mean"] * scale).astype(x.dtype)
+
+
+def resnet(
+    params: dict[str, Any], pixels: Float[Array, "batch height width 3"], dtype: Any = jnp.float32
+) -> Float[Array, "batch rows columns channels"]:
+    """The last stage's feature map, from RGB between 0 and 255."""
+    x = _convolve(params["stem"], jnp.asarray(normalize_pixels(pixels), dtype), 2)
+    x = jnp.pad(jax.nn.relu(x), [(0, 0), (1, 1), (1, 1), (0, 0)])
+    x = jnp.maximum(jnp.maximum(x[:, :-2:2], x[:, 1:-1:2]), x[:, 2::2])  # A 3 × 3 max pool of stride 2.
+    x = jnp.maximum(jnp.maximum(x[:, :, :-2:2], x[:, :, 1:-1:2]), x[:, :, 2::2])
+    for block in sorted(name.removesuffix(".conv1") for name in params if name.endswith(".conv1")):
+        shortcut = params.get(f"{block}.downsample")
+        y = jax.nn.relu(_convolve(params[f"{block}.conv1"], x, 2 if shortcut else 1))
+        x = jax.nn.relu(
+            _convolve(params[f"{block}.conv2"], y) + (_convolve(shortcut, x, 2) if shortcut else x)
+        )
+    return x

@@ -1,0 +1,1 @@
+"""Pictures, 3D files and the report."""
