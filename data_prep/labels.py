@@ -38,7 +38,7 @@ def numbers(values: Any, *shape: int) -> np.ndarray:
 
 def class_name(value: Any) -> str:
     if not (isinstance(value, str) and value.strip() and value.isprintable()):
-        raise ValueError("no class name")
+        raise ValueError("the name is missing or unprintable")
     return value.strip()
 
 
