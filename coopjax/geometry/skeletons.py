@@ -32,9 +32,19 @@ def _chair(leg: float, back: float, width: float, splay: float, lean: float) -> 
 
 
 def _swivel_chair(
-    column: float, back: float, width: float, radius: float, twist: float, hub: float, drop: float, lean: float
+    column: float,
+    back: float,
+    width: float,
+    radius: float,
+    twist: float,
+    hub: float,
+    drop: float,
+    lean: float,
 ) -> Points:
-    y, wheels = -1.5 - column, (_BASE_RADIUS + radius + 1j * twist) * np.exp(1j * WHEEL_ANGLE * np.arange(1, 6))
+    y, wheels = (
+        -1.5 - column,
+        (_BASE_RADIUS + radius + 1j * twist) * np.exp(1j * WHEEL_ANGLE * np.arange(1, 6)),
+    )
     base = [*((wheel.real, y, wheel.imag) for wheel in wheels), (0, y + hub, 0), (0, -drop, 0)]
     return base + _seat_and_back(1 + width, 1.5 + back, lean)
 
@@ -130,7 +140,9 @@ _BASE_RADIUS = 1.2
 def pad(values: Array, *lengths: int, fill: float = 0.0) -> np.ndarray:
     """Lengthens the first axes."""
     values = np.asarray(values, np.float32)
-    missing = [(0, n - size) for n, size in zip((*lengths, *values.shape[len(lengths) :]), values.shape, strict=True)]
+    missing = [
+        (0, n - size) for n, size in zip((*lengths, *values.shape[len(lengths) :]), values.shape, strict=True)
+    ]
     return np.pad(values, missing, constant_values=fill)
 
 
@@ -170,7 +182,9 @@ def wheel_angle(deformation: Float[Array, "*batch bases-1"]) -> Array:
     return arctan2(deformation[..., _TWIST], _BASE_RADIUS + deformation[..., _RADIUS])
 
 
-def skeleton_points(category: Array, weights: Float[Array, "*batch bases"]) -> Float[Array, "*batch points 3"]:
+def skeleton_points(
+    category: Array, weights: Float[Array, "*batch bases"]
+) -> Float[Array, "*batch points 3"]:
     """Σ α_k B_k. The first weight is the size."""
     return (weights[..., None, None] * look_up(BASE_SHAPES, category)).sum(-3)
 
@@ -234,7 +248,9 @@ class Fit(NamedTuple):
     def viewpoint(self) -> tuple[Array, Array]:
         """(azimuth, elevation) from the ray through the skeleton's origin, not from the optical axis."""
         across, down = unstack(self.translation * expand(self.inverse_focal), 2)
-        ray = transform(camera.world_from_camera(-self.elevation, self.roll, -self.azimuth), stack(across, 1.0, -down))
+        ray = transform(
+            camera.world_from_camera(-self.elevation, self.roll, -self.azimuth), stack(across, 1.0, -down)
+        )
         return -camera.azimuth(ray), arctan2(-ray[..., 2], norm(ray[..., :2]))
 
 
@@ -248,14 +264,16 @@ def best_order(
     category: Int[Array, "*batch"],
     present: Bool[Array, "*batch points"],
 ) -> Int[Array, "*batch points"]:
-    """Of the equally right orders of `points`, the one that brings those that are `present` nearest to `like`."""
+    """Of the equally right orders of `points`, the one that brings the `present` ones nearest to `like`."""
     xp, orders = namespace(points, like, category), look_up(RELABELLINGS, category)
     distances = norm(reorder(expand(points, 2), orders) - expand(like, 2))
     costs = xp.where(xp.take_along_axis(expand(present, 1), orders, axis=-1), distances, 0).sum(-1)
     return xp.take_along_axis(orders, costs.argmin(-1)[..., None, None], axis=-2)[..., 0, :]
 
 
-def spread_of(points: Float[Array, "*batch points n"], present: Bool[Array, "*batch points"]) -> tuple[Array, Array]:
+def spread_of(
+    points: Float[Array, "*batch points n"], present: Bool[Array, "*batch points"]
+) -> tuple[Array, Array]:
     """The centroid of the points that are present, and their root-mean-square distance from it."""
     xp = namespace(points, present)
     share = expand(present / xp.maximum(present.sum(-1, keepdims=True), 1).astype(points.dtype))

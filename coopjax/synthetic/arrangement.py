@@ -44,12 +44,15 @@ class Room:
         inside = (np.abs(box.center - self.box.center) + reach <= self.box.size / 2).all()
         return bool(inside and (np.abs(box.center - self._centers) >= reach + self._reaches).any(-1).all())
 
+    def reserve(self, box: Box) -> None:
+        self._centers = np.vstack([self._centers, box.center])
+        self._reaches = np.vstack([self._reaches, _reach(box)])
+
     def put(self, piece: Piece, foot: np.ndarray, heading: float) -> Piece | None:
         box = Box(foot + piece.box.center, piece.box.size, heading)
         if not self.is_free(box):
             return None
-        self._centers = np.vstack([self._centers, box.center])
-        self._reaches = np.vstack([self._reaches, _reach(box)])
+        self.reserve(box)
         self.pieces.append(piece.moved(foot, heading))
         return self.pieces[-1]
 

@@ -13,6 +13,7 @@ from coopjax.scenes.classes import CLASS_SETS, nyu_id
 from coopjax.synthetic import furniture, seating, splits
 from coopjax.synthetic.rooms import render_room
 from coopjax.synthetic.splits import open_split
+from coopjax.synthetic.store import MAX_COUNT
 
 
 @pytest.fixture(scope="module")
@@ -90,12 +91,12 @@ def test_a_split_renders_only_what_it_lacks(tmp_path, monkeypatch):
     first = open_split("val", 2)
     first[1].image.unlink()
     longer = open_split("val", 3)
-    assert sorted(seed % splits.MAX_ROOMS for seed in rendered) == [0, 1, 1, 2]
+    assert sorted(seed % MAX_COUNT for seed in rendered) == [0, 1, 1, 2]
     assert [scene.id for scene in longer[:2]] == [scene.id for scene in first]
     open_split("train", 1), open_split("test", 1)
     assert len(set(rendered)) == 5
 
-    scene, room = first[0], render_room(splits.MAX_ROOMS)
+    scene, room = first[0], render_room(MAX_COUNT)
     depth, classes = (
         Image.open(scene.image.parent.parent / name / f"{scene.id}.png") for name in (DEPTH, MASKS)
     )
