@@ -77,9 +77,7 @@ def main() -> None:
     args = parser.parse_args()
     # In a process of its own, because the command would inherit this one's peak memory.
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        boxes = pool.apply(
-            write_stand_in, (args.data / "sunrgbd_raw", args.scratch / "download", args.config)
-        )
+        boxes = pool.apply(write_stand_in, (args.data / "sunrgbd_raw", args.scratch / "download", args.config))
 
     command = [
         sys.executable,

@@ -63,4 +63,6 @@ def scene_config() -> ConfigDict:
         capacities=1,
         cache_gb=20.0,
     )
+    config.setting = "full"
+    config.eval = {"detections": "", "protocol": "strict", "classes": ""}
     return config

@@ -3,11 +3,10 @@
 coopjax train --config onepass --workdir runs/onepass --config.data.train=TRAIN --config.data.val=VAL
 """
 
+from coopjax.configs.base import scene_config, term
 from ml_collections import ConfigDict
 
 from coopjax.losses import onepass_terms, terms
-
-from coopjax.configs.base import scene_config, term
 
 
 def get_config() -> ConfigDict:
@@ -27,8 +26,8 @@ def get_config() -> ConfigDict:
         "parametrized": True,
         "dtype": "float32",
     }
-    config.num_epochs = 20.0
-    config.data.update(views=4, photoless=3, maps=True)
+    config.num_epochs = 12.0
+    config.data.update(views=6, photoless=3, maps=True, repeat_3d=2)
     config.optimizer.update(rate=2e-3, weight_decay=0.05, clip=5.0, beta2=0.98, backbone_factor=0.01)
     config.losses = {
         "pitch": term(terms.pitch, 1, beta=0.005),
@@ -47,12 +46,12 @@ def get_config() -> ConfigDict:
         "size": term(terms.size, 1, beta=0.05),
         "center": term(terms.center, 0, beta=0.05),
         "confidence": term(onepass_terms.confidence, 0.5),
-        "size_prior": term(terms.size_prior, 0.15, beta=0.5),
+        "size_prior": term(terms.size_prior, 0.08, beta=0.5),
         "heading_prior": term(onepass_terms.heading_prior, 0.1),
         "containment": term(onepass_terms.containment, 0.5),
         "corner": term(terms.corner, 1, cooperative=True, beta=0.05),
         "overlap": term(terms.overlap, 2, cooperative=True),
-        "projection": term(terms.projection, 2, cooperative=True, beta=0.03),
+        "projection": term(terms.projection, 3, cooperative=True, beta=0.03),
         "physical": term(terms.physical, 0.1, cooperative=True),
     }
     return config

@@ -5,12 +5,11 @@ coopjax train --config paper --workdir runs/paper --config.data.train=TRAIN --co
 `paper:ggn` and `paper:lon` train one network alone, as the paper's pre-training does.
 """
 
+from coopjax.configs.base import scene_config, term
 from ml_collections import ConfigDict
 
 from coopjax.errors import InputError
 from coopjax.losses import terms
-
-from coopjax.configs.base import scene_config, term
 
 FIRST_SIX_BLOCKS = r"/encoder/(stem|layer1|layer2)"
 GGN_TERMS = ("pitch", "roll", "layout_heading", "layout_center", "layout_size")

@@ -103,9 +103,7 @@ class Builder(FileReaderBuilder):
         counts = (f"{split.name} {split.num_examples:,}" for split in written)
         logger.info(f"{self.origin}: {', '.join(counts)}")
         losses = left_out.summary()[:SHOWN_CAUSES]
-        logger.info(
-            "\n".join(["Left out (all in left_out.tsv):", *losses]) if losses else "Left out: nothing"
-        )
+        logger.info("\n".join(["Left out (all in left_out.tsv):", *losses]) if losses else "Left out: nothing")
 
     def _write(self, reader: Reader, left_out: LeftOut) -> list[Any]:
         """Reads each item once, however many splits it is in. Returns a `SplitInfo` for each that has any."""
@@ -114,15 +112,10 @@ class Builder(FileReaderBuilder):
             for name in names:
                 splits_of[name].append(split)
         templates = {split: self._get_filename_template(split) for split in reader.splits}
-        paths = {
-            split: Path(each.sharded_filepath(shard_index=0, num_shards=1))
-            for split, each in templates.items()
-        }
+        paths = {split: Path(each.sharded_filepath(shard_index=0, num_shards=1)) for split, each in templates.items()}
         with contextlib.ExitStack() as stack:
             writers = {split: stack.enter_context(_writer(path)) for split, path in paths.items()}
-            for name, splits in tqdm(
-                splits_of.items(), f"preparing {self.origin}", disable=None, leave=False
-            ):
+            for name, splits in tqdm(splits_of.items(), f"preparing {self.origin}", disable=None, leave=False):
                 if (item := left_out.attempt(self.ITEMS, name, reader.read, name)) is not None:
                     record = self.info.features.serialize_example(self.example(item))
                     for split in splits:
@@ -131,9 +124,7 @@ class Builder(FileReaderBuilder):
         for split in paths.keys() - counts.keys():
             paths.pop(split).unlink()
         return [
-            tfds.core.SplitInfo(
-                split, [counts[split]], path.stat().st_size, filename_template=templates[split]
-            )
+            tfds.core.SplitInfo(split, [counts[split]], path.stat().st_size, filename_template=templates[split])
             for split, path in paths.items()
         ]
 

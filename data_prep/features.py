@@ -53,9 +53,7 @@ def scene_features() -> Any:
 
 
 def _single(**values: Any) -> dict[str, np.ndarray]:
-    return {
-        name: np.asarray(np.nan if value is None else value, np.float32) for name, value in values.items()
-    }
+    return {name: np.asarray(np.nan if value is None else value, np.float32) for name, value in values.items()}
 
 
 def to_example(scene: Scene) -> dict[str, Any]:

@@ -25,9 +25,7 @@ logger = logging.getLogger(__name__)
 
 def _builder(name: str, data_dir: str | Path | None) -> Builder:
     known = [
-        f"{each.name}/{config}".rstrip("/")
-        for each in BUILDERS.values()
-        for config in ("", *each.builder_configs)
+        f"{each.name}/{config}".rstrip("/") for each in BUILDERS.values() for config in ("", *each.builder_configs)
     ]
     if name not in known:
         raise InputError(f"no data set is named {name!r}; there are {', '.join(known)}")
@@ -38,9 +36,7 @@ def _builder(name: str, data_dir: str | Path | None) -> Builder:
     return BUILDERS[dataset](data_dir=root, config=config or None)
 
 
-def prepare(
-    name: str, path: str | Path, data_dir: str | Path | None = None, *, overwrite: bool = False
-) -> Path:
+def prepare(name: str, path: str | Path, data_dir: str | Path | None = None, *, overwrite: bool = False) -> Path:
     """Prepares the download at `path`, and returns the folder that holds the result.
 
     The work is done in a scratch folder, so a run that fails or is killed leaves what was there before.

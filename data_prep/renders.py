@@ -28,18 +28,14 @@ class Viewpoint:
     half_fov: np.ndarray
 
     @classmethod
-    def parse(
-        cls, line: str, *, metres: float, z_up: Callable[[np.ndarray], np.ndarray] = np.asarray
-    ) -> Viewpoint:
+    def parse(cls, line: str, *, metres: float, z_up: Callable[[np.ndarray], np.ndarray] = np.asarray) -> Viewpoint:
         """From twelve numbers: the eye, forward, up, both half fields of view, and one that is not used."""
         values = numbers(line.split(), 12)
         eye, forward, up = z_up(values[:9].reshape(3, 3))
         forward, right = normalize(forward), normalize(np.cross(forward, up))
         if not ((values[9:11] > 0.01) & (values[9:11] < np.pi / 2)).all():
             raise ValueError("the field of view is impossible")
-        return cls(
-            eye * metres, angles_of(np.stack([right, forward, np.cross(right, forward)], 1)), values[9:11]
-        )
+        return cls(eye * metres, angles_of(np.stack([right, forward, np.cross(right, forward)], 1)), values[9:11])
 
     def labelled(self, scene: Scene, objects: Objects | None, room: Outline | None) -> Scene:
         """The scene with the house's objects and room, in the frame of a camera at 0 with no yaw."""

@@ -105,9 +105,7 @@ def read_box(entry: dict[str, Any]) -> Box:
     if abs(basis[up, 2]) < np.cos(MAX_TILT):
         raise ValueError("the box is not upright")
     order = np.roll(np.arange(3), 2 - up)
-    return solid(
-        box_from_sunrgbd(numbers(entry["centroid"], 3) * METRES, basis[order], coeffs[order] * METRES)
-    )
+    return solid(box_from_sunrgbd(numbers(entry["centroid"], 3) * METRES, basis[order], coeffs[order] * METRES))
 
 
 def read_room(structure: dict[str, Any], number: int) -> tuple[str, Outline]:

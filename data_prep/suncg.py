@@ -127,9 +127,7 @@ class Views:
         boxes.pop(0, None)
         nodes = house.numbered_instances()
         if not boxes.keys() & nodes.keys() and boxes:
-            nodes = house.tabled_instances(
-                self.download.text(f"{view.partition('/')[0]}/room_camera_node.txt")
-            )
+            nodes = house.tabled_instances(self.download.text(f"{view.partition('/')[0]}/room_camera_node.txt"))
         parts: dict[str, list[np.ndarray]] = {}
         for value in boxes.keys() & nodes.keys():
             parts.setdefault(nodes[value], []).append(boxes[value])

@@ -69,9 +69,7 @@ class House:
             f"{level}_{index}": node
             for level, storey in enumerate(content["levels"])
             for index, node in enumerate(storey.get("nodes") or [])
-            if isinstance(node, dict)
-            and node.get("valid") not in (0, "0")
-            and storey.get("valid") not in (0, "0")
+            if isinstance(node, dict) and node.get("valid") not in (0, "0") and storey.get("valid") not in (0, "0")
         }
 
     def of_type(self, kind: str) -> dict[str, dict[str, Any]]:

@@ -79,9 +79,7 @@ class Frames:
 
         def by_folder(name: str) -> dict[str, dict[str, Any]]:
             frames = parsed(name, toolbox.read_frames) if name in download else []
-            return dict(
-                left_out.each("metadata", name, lambda each: (toolbox.frame_folder(each), each), frames)
-            )
+            return dict(left_out.each("metadata", name, lambda each: (toolbox.frame_folder(each), each), frames))
 
         official = parsed(SPLIT, toolbox.read_split)
         self.numbers = {folder: i for i, folder in enumerate(official["test"] + official["train"], 1)}

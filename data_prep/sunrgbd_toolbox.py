@@ -67,9 +67,7 @@ def object_3d(entry: dict[str, Any]) -> Labelled:
     centroid, basis, coeffs = numbers(entry["centroid"], 3), numbers(entry["basis"], 3, 3), entry["coeffs"]
     if np.hypot(*basis[1, :2]) < 0.9:
         raise ValueError("the box is not upright")
-    return Labelled(
-        class_name(entry["classname"]), solid(box_from_sunrgbd(centroid, basis, numbers(coeffs, 3)))
-    )
+    return Labelled(class_name(entry["classname"]), solid(box_from_sunrgbd(centroid, basis, numbers(coeffs, 3))))
 
 
 def object_2d(entry: dict[str, Any]) -> Labelled:

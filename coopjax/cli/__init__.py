@@ -9,10 +9,10 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from coopjax.cli.process import tune_process
 from coopjax.errors import InputError, RunStopped
-from coopjax.files import cache_dir
 
-COMMANDS = ("predict", "train", "eval", "score", "prepare", "export")
+COMMANDS = ("predict", "train", "eval", "score", "ablate", "compare", "prepare", "export", "skeleton")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -21,27 +21,14 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(
-        prog="coopjax", description="3D object boxes, room layout and camera pose from one indoor photo."
-    )
+    parser = _Parser(prog="coopjax", description="3D object boxes, room layout and camera pose from one indoor photo.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in COMMANDS:
         module = importlib.import_module(f"coopjax.cli.{name}")
-        command = commands.add_parser(
-            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
-        )
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     return parser
-
-
-def _keep_compiled_programs() -> None:
-    import jax
-
-    if jax.config.jax_compilation_cache_dir is None:
-        jax.config.update("jax_compilation_cache_dir", str(cache_dir("compiled")))
-        jax.config.update("jax_compilation_cache_max_size", 2 * 10**9)
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -55,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if rest and "overrides" not in args:
             parser.error(f"unrecognized arguments: {' '.join(rest)}")
         args.overrides = rest
-        _keep_compiled_programs()
+        tune_process()
         return args.run(args) or 0
     except (InputError, RunStopped, OSError) as error:
         print(f"coopjax: {' '.join(str(error).splitlines())}", file=sys.stderr)

@@ -17,26 +17,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from coopjax.data.sources import open_source
-    from coopjax.evaluation.evaluate import evaluate
+    from coopjax.evaluation.evaluate import evaluate, scoring_options
     from coopjax.evaluation.results import write_results
     from coopjax.inference.model import Model
-    from coopjax.metrics.protocol import PROTOCOLS
-    from coopjax.scenes.classes import parse_classes
 
     workdir = args.workdir or (Path(args.model) if args.model and Path(args.model).is_dir() else None)
     model = Model.load(args.model or workdir, backbone=args.backbone)
     data = model.record.config["data"]
     if not (spec := args.data or data["val"]):
         raise InputError("the model names no validation data; give --data SOURCE")
+    chosen = {name: getattr(args, name) or default for name, default in model.record.config["eval"].items()}
     evaluation = evaluate(
         model,
         open_source(spec, args.data_dir or data["dir"] or None),
-        detections=args.detections,
-        protocol=PROTOCOLS[args.protocol],
         iou=args.iou,
-        classes=parse_classes(args.classes),
         scene_types=args.scene_types,
         allow_trained=args.allow_trained,
         backbone=args.backbone,
+        **scoring_options(chosen),
     )
     write_results(evaluation, args.out or workdir or Path(), workdir)

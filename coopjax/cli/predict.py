@@ -19,7 +19,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--pitch", type=float, metavar="DEGREES", help="if known; positive looks up")
     parser.add_argument("--roll", type=float, metavar="DEGREES", help="if known; positive lowers the right side")
     parser.add_argument("--height", type=float, metavar="METRES", help="the camera's above the floor; sets the scale")
-    parser.add_argument("--known", type=names, default=(), metavar="pitch,roll,height", help="take these from each scene's camera")
+    parser.add_argument(
+        "--known",
+        type=names,
+        default=(),
+        metavar="pitch,roll,height",
+        help="take these from each scene's camera",
+    )
     parser.add_argument("--min-score", type=fraction, metavar="S", help="default: 0.3 for a model's detections, else 0")
     parser.add_argument("--no-pictures", action="store_true", help="write only scenes.jsonl")
 
@@ -35,7 +41,9 @@ def run(args: argparse.Namespace) -> int:
 
     if not set(args.known) <= {"pitch", "roll", "height"}:
         raise InputError("--known takes any of pitch, roll and height, with commas")
-    camera = {name: math.radians(value) for name in ("pitch", "roll") if (value := getattr(args, name)) is not None}
+    camera: dict[str, object] = {
+        name: math.radians(value) for name in ("pitch", "roll") if (value := getattr(args, name)) is not None
+    }
     camera |= {} if args.height is None else {"height": args.height}
     camera |= {"K": read_intrinsics(args.intrinsics), "K_source": "file"} if args.intrinsics else {}
     parts = list_scenes(args.inputs, skip=args.out / PICTURES, data_dir=args.data_dir)

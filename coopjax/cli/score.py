@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> None:
 
     if args.json and args.json.resolve() in (Path(args.truth).resolve(), args.predictions.resolve()):
         raise InputError(f"--json {args.json} would overwrite an input")
-    scorer = Scorer(PROTOCOLS[args.protocol], args.iou, parse_classes(args.classes))
+    scorer = Scorer(PROTOCOLS[args.protocol or "strict"], args.iou, parse_classes(args.classes))
     truths, predictions = open_source(args.truth, args.data_dir), SceneFile(args.predictions)
     scores = score_file(truths, predictions, scorer, scene_types=args.scene_types, allow_trained=args.allow_trained)
     print(as_text(scores))

@@ -1,39 +1,19 @@
 """Train a model, or resume the run in a workdir."""
 
 import argparse
-from collections.abc import Iterator
-from pathlib import Path
 
+from coopjax.cli.options import add_config_options, parse_overrides
 from coopjax.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--config", required=True, metavar="NAME|FILE", help="demo, paper, onepass, ... or your own"
-    )
-    parser.add_argument("--workdir", required=True, type=Path, metavar="DIR")
+    add_config_options(parser)
     parser.add_argument(
         "--distributed", action="store_true", help="one of several hosts under Slurm, MPI or on a TPU pod"
     )
     parser.add_argument("--coordinator", metavar="HOST:PORT", help="host 0, if the hosts are started by hand")
     parser.add_argument("--hosts", type=int, metavar="N", help="with --coordinator: how many there are")
-    parser.add_argument(
-        "--host-index", type=int, metavar="I", help="with --coordinator: which one this is, from 0"
-    )
-    parser.epilog = (
-        "Any config key can be set with --config.KEY=VALUE, as in --config.data.train=scenes.jsonl."
-    )
-    parser.set_defaults(overrides=[])
-
-
-def _overrides(words: list[str]) -> Iterator[tuple[str, str]]:
-    rest = iter(words)
-    for word in rest:
-        key, equals, value = word.removeprefix("--config.").partition("=")
-        text = value if equals else next(rest, None)
-        if not word.startswith("--config.") or text is None:
-            raise InputError(f"cannot read {word!r}; config keys are set with --config.KEY=VALUE")
-        yield key, text
+    parser.add_argument("--host-index", type=int, metavar="I", help="with --coordinator: which one this is, from 0")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -41,7 +21,7 @@ def run(args: argparse.Namespace) -> None:
 
     from coopjax.training.config import load_config
 
-    config = load_config(args.config, _overrides(args.overrides))
+    config = load_config(args.config, parse_overrides(args.overrides))
     if len({value is None for value in (args.coordinator, args.hosts, args.host_index)}) > 1:
         raise InputError("--coordinator, --hosts and --host-index go together")
     if args.distributed or args.coordinator:
@@ -51,7 +31,5 @@ def run(args: argparse.Namespace) -> None:
     try:
         from coopjax.training.loop import train
     except ModuleNotFoundError as error:
-        raise InputError(
-            f"training needs {error.name}, which has wheels only for Linux and Apple silicon"
-        ) from None
+        raise InputError(f"training needs {error.name}, which has wheels only for Linux and Apple silicon") from None
     train(config, args.workdir)

@@ -32,9 +32,7 @@ def view_canvas(scene: Scene, view: View, shape: tuple[int, int]) -> tuple[UInt8
 class CachedBackbone:
     """A frozen backbone's features of a view, in half precision whether or not they were on disk."""
 
-    def __init__(
-        self, settings: Settings, encoder: DinoV2, params: Params, fingerprint: str, gigabytes: float
-    ) -> None:
+    def __init__(self, settings: Settings, encoder: DinoV2, params: Params, fingerprint: str, gigabytes: float) -> None:
         self._shape = tuple(settings["canvas"])
         self._key = f"{fingerprint} {tuple(settings['layers'])} {settings['dtype']} {self._shape}"
         self._cache = FeatureCache(cache_dir("features"), int(gigabytes * 1e9))

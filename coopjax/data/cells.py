@@ -27,11 +27,7 @@ _SAMPLES = 3
 
 def _look_up(scene: Scene, folder: str, where: Float[np.ndarray, "*batch 2"]) -> np.ndarray:
     """A map's values at fractions of the photo; 0 outside it, or if there is no map."""
-    path = (
-        scene.image.parent.parent / folder / f"{scene.image.stem}.png"
-        if isinstance(scene.image, Path)
-        else None
-    )
+    path = scene.image.parent.parent / folder / f"{scene.image.stem}.png" if isinstance(scene.image, Path) else None
     if path is None or not path.exists():
         return np.zeros(where.shape[:-1], int)
     with reading(path), Image.open(path) as image:
@@ -67,9 +63,7 @@ def cell_labels(
         segments = _look_up(scene, MASKS, original / scene.size)
         segments *= segments <= len(NYU40)
         distance = (
-            _look_up(scene, DEPTH, original / scene.size)
-            / 100
-            * norm(camera_from_pixels(original, scene.camera.K))
+            _look_up(scene, DEPTH, original / scene.size) / 100 * norm(camera_from_pixels(original, scene.camera.K))
         )
     measured = (distance > 0).sum(-1)
     mean_distance = np.exp(np.log(np.where(distance > 0, distance, 1)).sum(-1) / np.maximum(measured, 1))

@@ -78,9 +78,7 @@ class Examples:
         seen = seen.replace(objects=objects)
 
         bounds = clip_to_image(view.boxes(scene, np.array([[0, 0, *scene.size]])), seen.size)
-        shifted = dataclasses.replace(
-            objects, box2d=shift_boxes(objects.box2d, bounds, settings["box_shift"], rng)
-        )
+        shifted = dataclasses.replace(objects, box2d=shift_boxes(objects.box2d, bounds, settings["box_shift"], rng))
         inputs, labels = scene_inputs(seen, shifted, self.priors), _labels(seen, self.priors)
         assert inputs.objects is not None
         seeds = rng.integers(2**32, size=len(objects) + 1, dtype=np.uint32)
@@ -92,14 +90,10 @@ class Examples:
             return Batch(inputs._replace(objects=given, hints=photoless.rough_hints(seen, rng)), labels)
         inputs = inputs._replace(bounds=bounds.astype(np.float32))
         if self.model["name"] == "paper":
-            return Batch(
-                with_crops(inputs, view.picture(scene, load_photo(scene.image)), self.model["side"]), labels
-            )
+            return Batch(with_crops(inputs, view.picture(scene, load_photo(scene.image)), self.model["side"]), labels)
         height, width = self.model["canvas"]
         maps = settings["maps"] and settings["labels_3d"]
-        cells, points = cell_labels(
-            scene, view, seen, self.priors, (height // PATCH, width // PATCH), maps=maps
-        )
+        cells, points = cell_labels(scene, view, seen, self.priors, (height // PATCH, width // PATCH), maps=maps)
         if self.features:
             inputs = inputs._replace(features=self.features(scene, view)[None])
         else:

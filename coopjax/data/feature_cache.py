@@ -37,6 +37,7 @@ class FeatureCache:
             return features
         features = compute()
         with contextlib.suppress(OSError):  # A cache that cannot be written costs only time.
+            path.unlink(missing_ok=True)
             if self._make_room(features.nbytes + 128):
                 with replacing(path) as scratch, scratch.open("wb") as file:
                     np.save(file, features)
@@ -46,9 +47,7 @@ class FeatureCache:
         with self._lock:
             if self._old is None:
                 entries = [(path.stat(), path) for path in self.folder.glob("*.npy")]
-                self._old = sorted(
-                    ((stat.st_mtime, stat.st_size, path) for stat, path in entries), reverse=True
-                )
+                self._old = sorted(((stat.st_mtime, stat.st_size, path) for stat, path in entries), reverse=True)
                 self._bytes = sum(size for _, size, _ in self._old)
             while self._old and self._bytes + needed > self.max_bytes:
                 _, size, path = self._old.pop()

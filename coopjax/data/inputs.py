@@ -52,14 +52,12 @@ def cut_out(picture: Image.Image, box2d: np.ndarray, side: int) -> UInt8[np.ndar
     """Boxes, in fractions of the picture's width and height, each stretched to a square."""
     crops = np.empty((len(box2d), side, side, 3), np.uint8)
     for crop, box in zip(crops, box2d.clip(0, 1).astype(float) * (2 * picture.size), strict=True):
-        crop[...] = picture.resize((side, side), Image.Resampling.BILINEAR, tuple(box))
+        crop[...] = np.asarray(picture.resize((side, side), Image.Resampling.BILINEAR, tuple(box)))
     return crops
 
 
 def with_crops(inputs: Inputs, picture: Image.Image, side: int) -> Inputs:
     """Adds what the `paper` networks look at: the whole picture and each object's box."""
     assert inputs.objects is not None
-    crops = cut_out(
-        picture, np.vstack([[0, 0, 1, 1], inputs.objects.box2d / np.tile(inputs.image_size, 2)]), side
-    )
+    crops = cut_out(picture, np.vstack([[0, 0, 1, 1], inputs.objects.box2d / np.tile(inputs.image_size, 2)]), side)
     return inputs._replace(images=crops[:1], objects=inputs.objects._replace(crops=crops[1:]))

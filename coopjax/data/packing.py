@@ -37,9 +37,7 @@ def pack_inputs(scenes: Sequence[Inputs], capacity: int) -> Inputs:
     if (objects := inputs.objects) is None:
         return inputs
     counts = [len(scene.objects.mask) for scene in scenes if scene.objects]
-    objects = _pad(
-        objects._replace(scene=np.repeat(np.arange(len(scenes), dtype=np.int32), counts)), capacity
-    )
+    objects = _pad(objects._replace(scene=np.repeat(np.arange(len(scenes), dtype=np.int32), counts)), capacity)
     objects.box2d[sum(counts) :, 2:] = 16
     objects.surface[sum(counts) :] = 1
     return inputs._replace(objects=objects)

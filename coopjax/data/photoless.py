@@ -47,6 +47,4 @@ def rough_hints(scene: Scene, rng: np.random.Generator) -> Hints:
     axis = np.angle((boxes.size[:, :2].prod(-1) * np.exp(4j * boxes.heading)).sum()) / 4
     floor = np.percentile(boxes.center[:, 2] - boxes.size[:, 2] / 2, 35) if len(boxes) else -1.3
     errors = rng.normal(0, [0.015, 0.01, 0.6 if rng.random() < 0.15 else 0.04, 0.09])
-    return Hints(
-        *map(floats, errors + np.array([scene.camera.pitch, scene.camera.roll, axis, min(floor, -0.4)]))
-    )
+    return Hints(*map(floats, errors + np.array([scene.camera.pitch, scene.camera.roll, axis, min(floor, -0.4)])))

@@ -21,9 +21,7 @@ def deal(counts: Int[np.ndarray, " n"], groups: int) -> Int[np.ndarray, "groups 
 class Epochs:
     """Shuffles a pool of scenes into batches that hold about equally many objects."""
 
-    def __init__(
-        self, pool: Int[np.ndarray, " n"], counts: np.ndarray, batch_size: int, seed: list[int]
-    ) -> None:
+    def __init__(self, pool: Int[np.ndarray, " n"], counts: np.ndarray, batch_size: int, seed: list[int]) -> None:
         self.pool, self.counts, self.batch_size, self.seed = pool, counts, batch_size, seed
         self.steps = max(len(pool) // batch_size, 1)
         self._latest = (-1, pool)
@@ -55,7 +53,8 @@ class Plan:
     def ladder(self) -> list[int]:
         """The few capacities that serve the first steps with the least padding. Each costs one compilation."""
         needs = np.array([self._needed(step) for step in range(max(self.pools[0].steps, 200))][:2000])
-        ladder = [int(needs.max() * 1.05)]
+        grain = 2 ** max(int(needs.max()).bit_length() - 4, 0)  # So that other seeds can reuse compiled programs.
+        ladder = [int(-(-needs.max() // grain) * grain)]
         for _ in range(self._capacities - 1):
             slots = {int(size): _fit(needs, [*ladder, size]).sum() for size in np.unique(needs)}
             best = min(slots, key=slots.__getitem__)

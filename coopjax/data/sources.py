@@ -28,11 +28,7 @@ class Source:
 
     def place(self, index: int) -> str:
         """Where a scene is, for messages."""
-        return (
-            self.scenes.place(index)
-            if isinstance(self.scenes, SceneFile)
-            else f"{self.name}, scene {index + 1}"
-        )
+        return self.scenes.place(index) if isinstance(self.scenes, SceneFile) else f"{self.name}, scene {index + 1}"
 
 
 def _split_count(spec: str) -> tuple[str, int | None]:
@@ -43,9 +39,7 @@ def _split_count(spec: str) -> tuple[str, int | None]:
 def is_source(spec: str) -> bool:
     """Tells a SOURCE from a photo or a folder of photos."""
     name, _ = _split_count(spec)
-    return name.lower().endswith((".jsonl", ".ndjson")) or (
-        bool(_DATASET.fullmatch(name)) and not Path(name).exists()
-    )
+    return name.lower().endswith((".jsonl", ".ndjson")) or (bool(_DATASET.fullmatch(name)) and not Path(name).exists())
 
 
 def absolute(spec: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import hashlib
 import logging
 from collections.abc import Mapping
@@ -36,9 +35,7 @@ class TrainingSet:
             raise InputError("data.train names no source; give one with --config.data.train=SOURCE")
         self.sources = [open_source(spec, settings["dir"] or None) for spec in specs]
         self._starts = np.cumsum([0, *map(len, self.sources)])
-        self._detections = (
-            None if settings["boxes"] in ("given", "projected") else DetectionFile(settings["boxes"])
-        )
+        self._detections = None if settings["boxes"] in ("given", "projected") else DetectionFile(settings["boxes"])
 
         self.counter, ids, photos, digest = PriorCounter(), set(), set(), hashlib.sha256()
         self.counts, self.counts_3d, self.has_photo = np.zeros((3, self._starts[-1]), int)
@@ -52,18 +49,14 @@ class TrainingSet:
                     digest.update(picture.encode())
             self.counter.add(scene)
             self.has_photo[index] = scene.image is not None
-            usable = scene.image is not None or (
-                photoless and scene.camera.complete and scene.width is not None
-            )
+            usable = scene.image is not None or (photoless and scene.camera.complete and scene.width is not None)
             self.counts[index] = usable * len(objects := self.trainable(scene, index))
             self.counts_3d[index] = usable * objects.has_3d.sum()
             ids.add(sunrgbd_id(scene))
             foreign = (~raw.things.among(self.classes)).sum() if self.classes else 0
             left_out += [foreign, len(raw.things) - foreign - self.counts[index]]
             digest.update(repr((scene.id, scene.labels, scene.camera.pitch, scene.camera.roll)).encode())
-            digest.update(
-                scene.boxes.center.tobytes() + scene.boxes.size.tobytes() + scene.things.box2d.tobytes()
-            )
+            digest.update(scene.boxes.center.tobytes() + scene.boxes.size.tobytes() + scene.things.box2d.tobytes())
         self.trained_on = TrainedOn(frozenset(filter(None, ids)), frozenset(photos))
         self.digest = digest.hexdigest()[:16]
         if not self.has_photo.any():
@@ -96,7 +89,7 @@ class TrainingSet:
             scene = scene.replace(objects=objects)
             if self._detections and scene.image is not None:
                 scene = scene.replace(objects=match_detections(scene, self._detections(scene)))
-            elif self.settings["boxes"] == "projected" or not objects.has_2d.any():
+            elif scene.image is not None and (self.settings["boxes"] == "projected" or not objects.has_2d.any()):
                 projected = scene.projected_boxes()
                 projected[~(box2d_size(projected) > 0).all(-1)] = np.nan
                 scene = scene.with_objects(box2d=np.where(objects.has_3d[:, None], projected, objects.box2d))
@@ -108,11 +101,10 @@ class TrainingSet:
 
     def trainable(self, scene: Scene, index: int, rng: np.random.Generator | None = None) -> Objects:
         """The objects that a step uses. How many is fixed for each scene; which 2D-only ones is up to `rng`."""
+        if scene.image is None:
+            return scene.things[scene.things.has_3d & self.settings["objects"]]
         objects = scene.things[scene.things.has_2d & self.settings["objects"]]
         flat = np.flatnonzero(~objects.has_3d)
-        kept = int(len(flat) * self.settings["keep_2d_only"] + index * 0.618034 % 1) * (
-            scene.image is not None
-        )
+        kept = int(len(flat) * self.settings["keep_2d_only"] + index * 0.618034 % 1) * (scene.image is not None)
         dropped = (rng.permutation(flat) if rng else flat)[kept:]
-        objects = objects[np.delete(np.arange(len(objects)), dropped)]
-        return dataclasses.replace(objects, scores=np.ones(len(objects)))
+        return objects[np.delete(np.arange(len(objects)), dropped)]

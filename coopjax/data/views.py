@@ -66,9 +66,7 @@ class View:
         size = scene.size
         fx, fy, cx, cy = focal_and_center(scene.camera.K)
         cx = size[0] - cx if self.mirror else cx
-        crop = (
-            np.round(np.minimum(size, size[::-1] * [self.aspect, 1 / self.aspect])) if self.aspect else size
-        )
+        crop = np.round(np.minimum(size, size[::-1] * [self.aspect, 1 / self.aspect])) if self.aspect else size
         left, top = (size - crop) / 2 * [1 + self.shift, 1]
         return (
             intrinsics(fx, fy, cx, cy),
@@ -87,9 +85,7 @@ class View:
 
     def boxes(self, scene: Scene, box2d: Float[np.ndarray, "n 4"]) -> Float[np.ndarray, "n 4"]:
         """Where 2D boxes go. An object fills its box partly, so this is between the box's and its diamond's."""
-        outlines = warp_points(
-            self.homography(scene), points_across(box2d, np.vstack([_CORNERS, _MIDPOINTS]))
-        )
+        outlines = warp_points(self.homography(scene), points_across(box2d, np.vstack([_CORNERS, _MIDPOINTS])))
         outlines = outlines.reshape(-1, 2, 4, 2)
         return np.concatenate([outlines.min(2), outlines.max(2)], axis=-1).mean(1)
 
@@ -104,9 +100,7 @@ class View:
         seen = scene.mirrored_world() if self.mirror else scene
         camera = seen.camera
         if camera.pitch is not None and camera.roll is not None:
-            pitch, roll, yaw = camera_angles(
-                world_from_camera(camera.pitch, camera.roll, camera.yaw) @ self._turn()
-            )
+            pitch, roll, yaw = camera_angles(world_from_camera(camera.pitch, camera.roll, camera.yaw) @ self._turn())
             seen = seen.with_camera(pitch=float(pitch), roll=float(roll), yaw=float(yaw))
         seen = seen.with_camera(K=K).with_objects(box2d=np.where(visible[:, None], box2d, np.nan))
         return seen.replace(width=int(size[0]), height=int(size[1])).facing(0.0)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,9 +18,10 @@ from coopjax.inference.boxes2d import BoxSource, given_boxes
 from coopjax.inference.model import Model
 from coopjax.inference.outputs import MIN_SCORE
 from coopjax.metrics import PAPER, STRICT, Protocol, Scorer
+from coopjax.metrics.protocol import PROTOCOLS
 from coopjax.models.priors import Priors
 from coopjax.scenes import Objects, Scene
-from coopjax.scenes.classes import respell
+from coopjax.scenes.classes import parse_classes, respell
 from coopjax.scenes.intrinsics import calibrated
 from coopjax.scenes.matching import match_detections
 
@@ -56,7 +57,9 @@ def guess(photo: Scene, objects: Objects, priors: Priors) -> Scene:
     """What the training labels' means give without looking: the baseline that a model has to beat."""
     objects = objects[objects.among(priors.classes)]
     label, camera = priors.indices(objects.labels), {"pitch": priors.pitch, "roll": priors.roll}
-    center = center_from_image(box2d_center(objects.box2d), np.zeros(2), priors.column("distance")[label], K=photo.camera.K, **camera)
+    center = center_from_image(
+        box2d_center(objects.box2d), np.zeros(2), priors.column("distance")[label], K=photo.camera.K, **camera
+    )
     boxes = Box(center, priors.column("size")[label], np.zeros(len(label)))
     room = Box(np.array(priors.room_center), np.array(priors.room_size), np.zeros(()))
     return photo.with_camera(**camera).replace(layout=room, objects=dataclasses.replace(objects, boxes=boxes))
@@ -72,10 +75,25 @@ def _predict(model: Model, boxes: BoxSource, truth: Scene, protocol: Protocol) -
         if not len(matched):
             return None
         prediction = model.infer(sight, Objects.of(matched.labels, box2d=matched.box2d))
-        return {"prediction": prediction, "paired": (truth.replace(objects=matched), prediction), "boxes2d": found}
+        return {
+            "prediction": prediction,
+            "paired": (truth.replace(objects=matched), prediction),
+            "boxes2d": found,
+        }
     prediction = model.infer(sight, found, min_score=RANKED_FROM)
     paired = prediction if boxes.spec == "given" else model.infer(sight, given_boxes(truth))
     return {"prediction": prediction, "paired": (truth, paired)}
+
+
+def scoring_options(settings: Mapping[str, str]) -> dict[str, Any]:
+    """`evaluate`'s keywords from a config's `eval` section."""
+    if settings["protocol"] not in PROTOCOLS:
+        raise InputError(f"config key eval.protocol must be one of {', '.join(PROTOCOLS)}")
+    return {
+        "detections": settings["detections"] or None,
+        "protocol": PROTOCOLS[settings["protocol"]],
+        "classes": parse_classes(settings["classes"]),
+    }
 
 
 def evaluate(
@@ -94,7 +112,11 @@ def evaluate(
     """AP comes from `detections` (by default the model's detector, if it has one), and box IoU from given boxes."""
     boxes = BoxSource(detections or (None if model.has_detector else "given"), None, backbone)
     boxes.min_score = RANKED_FROM if boxes.is_model else -np.inf
-    trained = check_source(source, lambda scene: scene in model.record.trained_on or boxes.was_trained_on(scene), allow_trained=allow_trained)
+    trained = check_source(
+        source,
+        lambda scene: scene in model.record.trained_on or boxes.was_trained_on(scene),
+        allow_trained=allow_trained,
+    )
     if detections:
         boxes.check(source)
     sure = MIN_SCORE if boxes.is_model else -np.inf
@@ -103,7 +125,11 @@ def evaluate(
 
     def truth_at(index: int) -> Scene:
         truth = respell(calibrated(source.scenes[index]), model.classes)
-        return truth if truth.things.has_2d.any() or boxes.spec != "given" else truth.with_objects(box2d=truth.projected_boxes())
+        return (
+            truth
+            if truth.things.has_2d.any() or boxes.spec != "given"
+            else truth.with_objects(box2d=truth.projected_boxes())
+        )
 
     scored = []
     for index in tqdm(range(len(source)), "evaluating", disable=None, leave=False):
@@ -113,7 +139,7 @@ def evaluate(
             baseline.add(truth, guess(truth.unlabelled(), given_boxes(truth), model.record.priors))
             scored.append(index)
     if not scored:
-        raise InputError(f"{source.name}: no scene is left to score (scene types {list(scene_types) or 'any'}, protocol {protocol.name})")
+        raise InputError(f"{source.name}: no scene is left to score with these scene types and this protocol")
 
     def example(number: int) -> tuple[Scene, Scene]:
         truth = truth_at(scored[number])

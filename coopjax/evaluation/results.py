@@ -11,11 +11,11 @@ import numpy as np
 
 from coopjax.evaluation.evaluate import Evaluation
 from coopjax.evaluation.history import read_history
-from coopjax.evaluation.tables import as_json, as_text, caption, tables
+from coopjax.evaluation.tables import SCORES, as_json, as_text, caption, tables
 from coopjax.files import write_text
 from coopjax.viz.report import report_html
 
-SCORES, REPORT = "eval.json", "report.html"
+REPORT = "report.html"
 _EXAMPLES = 4
 logger = logging.getLogger(__name__)
 
@@ -39,7 +39,10 @@ def write_results(evaluation: Evaluation, folder: Path, workdir: Path | None) ->
     ranked = [int(i) for i in np.argsort(-quality, kind="stable") if not np.isnan(quality[i])]
     best = ranked[:_EXAMPLES]
     worst = [i for i in ranked[::-1][:_EXAMPLES] if i not in best]
-    galleries = {title: list(map(evaluation.example, chosen)) for title, chosen in [("Best scenes", best), ("Worst scenes", worst)]}
+    galleries = {
+        title: list(map(evaluation.example, chosen))
+        for title, chosen in [("Best scenes", best), ("Worst scenes", worst)]
+    }
     history = read_history(workdir) if workdir else []
     page = report_html(caption(scores), tables(scores), history, evaluation.scorer.curves(), galleries)
     _set_aside(folder, scores)

@@ -18,14 +18,19 @@ logger = logging.getLogger(__name__)
 
 def refuse_trained(name: str, ids: Sequence[str], *, allowed: bool) -> None:
     if ids:
-        message = f"{name}: the model was trained on {len(ids):,} of these scenes, such as {ids[0]!r}, so its scores would flatter it"
+        message = f"{name}: the model was trained on {len(ids):,} of these scenes, such as {ids[0]!r}"
         if not allowed:
             raise InputError(f"{message}; use other scenes, or pass --allow-trained")
         logger.warning(message)
 
 
 def score_file(
-    truths: Source, predictions: SceneFile, scorer: Scorer, *, scene_types: Sequence[str] = (), allow_trained: bool = False
+    truths: Source,
+    predictions: SceneFile,
+    scorer: Scorer,
+    *,
+    scene_types: Sequence[str] = (),
+    allow_trained: bool = False,
 ) -> dict[str, Any]:
     trained, origins, matched = [], set(), 0
     for truth in tqdm(truths, "scoring", disable=None, leave=False):

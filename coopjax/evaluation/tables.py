@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
+SCORES = "eval.json"
 HEADLINE = {
     "detection.mean_ap": "3D mAP",
     "boxes.mean_iou3d": "3D box IoU",
@@ -18,7 +19,12 @@ HEADLINE = {
     "camera.pitch_mae_deg": "Pitch error",
     "camera.roll_mae_deg": "Roll error",
 }
-BY_CLASS = {"detection.ap": "3D AP", "boxes.iou3d": "3D IoU", "boxes.iou2d": "2D IoU", "detection2d.ap": "2D AP"}
+BY_CLASS = {
+    "detection.ap": "3D AP",
+    "boxes.iou3d": "3D IoU",
+    "boxes.iou2d": "2D IoU",
+    "detection2d.ap": "2D AP",
+}
 Table = list[list[str]]
 
 

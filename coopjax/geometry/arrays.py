@@ -12,17 +12,23 @@ import numpy as np
 
 Array: TypeAlias = Any
 """A JAX or NumPy array, or anything that converts to one."""
+_PLAIN = (np.ndarray, np.generic, float, int)
 
 
 def namespace(*trees: Any) -> Any:
     """`jax.numpy` if any leaf is a JAX array, else `numpy`."""
-    return jnp if any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(trees)) else np
+    others = [tree for tree in trees if not isinstance(tree, _PLAIN)]
+    return jnp if others and any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(others)) else np
 
 
 def stack(*components: Array) -> Array:
     """Broadcasts the components and joins them along a new last axis."""
-    xp = namespace(components)
-    return xp.stack(xp.broadcast_arrays(*components), axis=-1)
+    if namespace(*components) is jnp:
+        return jnp.stack(jnp.broadcast_arrays(*components), axis=-1)
+    joined = np.empty((*np.broadcast(*components).shape, len(components)), np.result_type(*components))
+    for i, component in enumerate(components):  # A third of the time of np.stack, on a scene's few objects.
+        joined[..., i] = component
+    return joined
 
 
 def unstack(vectors: Array, length: int) -> list[Array]:
@@ -35,8 +41,7 @@ def unstack(vectors: Array, length: int) -> list[Array]:
 
 def expand(values: Array, trailing: int = 0) -> Array:
     """Adds an axis of length one before the last `trailing` axes."""
-    xp = namespace(values)
-    return xp.expand_dims(xp.asarray(values), -1 - trailing)
+    return namespace(values).asarray(values)[(..., None, *[slice(None)] * trailing)]
 
 
 def transform(matrix: Array, vectors: Array) -> Array:

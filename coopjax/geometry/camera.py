@@ -15,17 +15,21 @@ NEAR = 0.05
 """Depth in metres at which lines are clipped before they are projected."""
 
 
+def _matrix(*rows: list[Array]) -> Float[Array, "*batch 3 3"]:
+    entries = stack(*(entry for row in rows for entry in row))
+    return entries.reshape(*entries.shape[:-1], 3, 3)
+
+
 def world_from_camera(pitch: Array, roll: Array, yaw: Array = 0.0) -> Float[Array, "*batch 3 3"]:
     """Rz(yaw)·Rx(pitch)·Ry(roll). Pitch > 0 looks up; roll > 0 lowers the camera's right side."""
     xp = namespace(pitch, roll, yaw)
-    pitch, roll, yaw = xp.broadcast_arrays(xp.asarray(pitch), xp.asarray(roll), xp.asarray(yaw))
-    cp, sp, cr, sr, cy, sy = (f(angle) for angle in (pitch, roll, yaw) for f in (xp.cos, xp.sin))
+    cp, sp, cr, sr, cy, sy = (f(xp.asarray(angle)) for angle in (pitch, roll, yaw) for f in (xp.cos, xp.sin))
     rows = [
         [cy * cr - sy * sp * sr, -sy * cp, cy * sr + sy * sp * cr],
         [sy * cr + cy * sp * sr, cy * cp, sy * sr - cy * sp * cr],
         [-cp * sr, sp, cp * cr],
     ]
-    return xp.stack([xp.stack(row, axis=-1) for row in rows], axis=-2)
+    return _matrix(*rows)
 
 
 def angles_from_up(up: Float[Array, "*batch 3"]) -> tuple[Array, Array]:
@@ -41,8 +45,7 @@ def camera_angles(rotation: Float[Array, "*batch 3 3"]) -> tuple[Array, Array, A
 
 
 def intrinsics(fx: Array, fy: Array, cx: Array, cy: Array) -> Float[Array, "*batch 3 3"]:
-    K = stack(fx, 0.0, cx, 0.0, fy, cy, 0.0, 0.0, 1.0)
-    return K.reshape(*K.shape[:-1], 3, 3)
+    return _matrix([fx, 0.0, cx], [0.0, fy, cy], [0.0, 0.0, 1.0])
 
 
 def intrinsics_from_fov(fov: Array, image_size: Float[Array, "*batch 2"]) -> Float[Array, "*batch 3 3"]:

@@ -32,9 +32,7 @@ def box_to_opencv(box: Box, *, pitch: Array, roll: Array, yaw: Array = 0.0) -> F
     return stack(right, -up, forward)
 
 
-def box_from_opencv(
-    corners: Float[Array, "*batch 8 3"], *, pitch: Array, roll: Array, yaw: Array = 0.0
-) -> Box:
+def box_from_opencv(corners: Float[Array, "*batch 8 3"], *, pitch: Array, roll: Array, yaw: Array = 0.0) -> Box:
     """The inverse of `box_to_opencv`."""
     right, down, forward = unstack(corners, 3)
     rotation = world_from_camera(expand(pitch), expand(roll), expand(yaw))

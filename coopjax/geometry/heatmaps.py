@@ -44,10 +44,7 @@ def log_gaussians(
     wide, high = unstack(sigma + 0 * places, 2)
     rows, columns = (np.arange(side, dtype=np.float32) + 0.5 for side in shape)
     return (
-        -(
-            expand((rows - expand(down)) / expand(high)) ** 2
-            + expand((columns - expand(across)) / expand(wide), 1) ** 2
-        )
+        -(expand((rows - expand(down)) / expand(high)) ** 2 + expand((columns - expand(across)) / expand(wide), 1) ** 2)
         / 2
     )
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from coopjax.errors import InputError
-from coopjax.inference.model import SHIPPED, Model
+from coopjax.inference.model import Model
 from coopjax.inference.outputs import MIN_SCORE
 from coopjax.scenes import Objects, Scene
 from coopjax.scenes.detections import DetectionFile
@@ -28,7 +28,7 @@ class BoxSource:
         self._file = self._detector = None
         self.trained_on = TrainedOn()
         if spec and (spec == "shipped" or (Path(spec).is_dir() and spec != "given") or spec.endswith(".safetensors")):
-            self._detector = Model.load(SHIPPED if spec == "shipped" else spec, backbone=backbone)
+            self._detector = Model.load(spec, backbone=backbone)
             self.trained_on = self._detector.record.trained_on
             if not self._detector.has_detector:
                 raise InputError(f"{spec}: a `paper` model has no detector")

@@ -35,7 +35,6 @@ from coopjax.scenes.intrinsics import DEFAULT_FOV, calibrated
 from coopjax.scenes.photos import as_photo, load_photo
 from coopjax.scenes.schema import check_angles
 
-SHIPPED = model_file.SHIPPED / "onepass.safetensors"
 NO_INTRINSICS = f"no intrinsics given or in EXIF; assuming a {DEFAULT_FOV:.0f}° field of view"
 logger = logging.getLogger(__name__)
 
@@ -68,8 +67,10 @@ class Model:
             self._backbone = CachedBackbone(self.settings, self.network.encoder(), weights, key, cache_gb)
 
     @classmethod
-    def load(cls, path: str | Path | None = None, *, backbone: str | Path | None = None, cache_gb: float = 0.0) -> Model:
-        params, record = model_file.load_model(path or SHIPPED, ModelRecord)
+    def load(
+        cls, path: str | Path | None = None, *, backbone: str | Path | None = None, cache_gb: float = 0.0
+    ) -> Model:
+        params, record = model_file.load_model(path or "shipped", ModelRecord)
         if has_frozen_backbone(settings := record.config["model"]):
             name = str(backbone or settings["backbone"])
             pretrained, fingerprint = pretrained_params(settings | {"backbone": name})
@@ -122,7 +123,9 @@ class Model:
             upright = bool(scene.size[1] > scene.size[0])
             canvas = to_canvas(picture, tuple(self.settings["canvas"]), upright=upright)
             if self._backbone:
-                features = (self._backbone(scene, View()) if self._caches else self._backbone.encode(canvas, upright))[None]
+                features = (self._backbone(scene, View()) if self._caches else self._backbone.encode(canvas, upright))[
+                    None
+                ]
         return Sight(scene.replace(trained_on=scene in self.record.trained_on), picture, canvas, features)
 
     def _run(self, sight: Sight, objects: Objects | None) -> Outputs:
@@ -173,10 +176,16 @@ class Model:
             both = Objects.join([found, Objects.of(objects.labels, scores=objects.scores)])
             found = both[np.where(known, known.cumsum() - 1, len(found) + np.arange(len(known)))]
             found = dataclasses.replace(found, labels=objects.labels, box2d=objects.box2d)
-        camera = {"pitch": float(outputs.pitch), "roll": float(outputs.roll), "height": max(float(height * scale), 1e-3)}
+        camera = {
+            "pitch": float(outputs.pitch),
+            "roll": float(outputs.roll),
+            "height": max(float(height * scale), 1e-3),
+        }
         return sight.scene.with_camera(**camera).replace(layout=_scaled(outputs.layout, scale), objects=found)
 
-    def apply(self, params: Params, images: Float[Array, "*batch height width 3"], K: Float[Array, "*batch 3 3"]) -> Outputs:
+    def apply(
+        self, params: Params, images: Float[Array, "*batch height width 3"], K: Float[Array, "*batch 3 3"]
+    ) -> Outputs:
         """The whole model as a pure function, for the caller's jit, vmap and grad.
 
         Images are upright RGB of any size: integers up to 255, or floats up to 1 or up to 255.
@@ -185,13 +194,19 @@ class Model:
             raise InputError("`apply` needs a model with a detector; call a `paper` model with objects=...")
         images, K = jnp.asarray(images), jnp.asarray(K, jnp.float32)
         if images.ndim < 3 or images.shape[-1] != 3 or K.shape[-2:] != (3, 3):
-            raise InputError(f"expected images (..., height, width, 3) and K (..., 3, 3), got {images.shape} and {K.shape}")
+            raise InputError(
+                f"expected images (..., height, width, 3) and K (..., 3, 3), got {images.shape} and {K.shape}"
+            )
         if images.ndim > 3:
-            return jax.vmap(functools.partial(self.apply, params))(images, jnp.broadcast_to(K, (*images.shape[:-3], 3, 3)))
+            return jax.vmap(functools.partial(self.apply, params))(
+                images, jnp.broadcast_to(K, (*images.shape[:-3], 3, 3))
+            )
         height, width, _ = images.shape
         pixels = images.astype(jnp.float32)
         if jnp.issubdtype(images.dtype, jnp.floating):
             pixels *= jnp.where(pixels.max() <= 1.001, 255, 1)
-        canvas = jax.image.resize(pixels.swapaxes(0, 1) if height > width else pixels, (*self.settings["canvas"], 3), "cubic")
+        canvas = jax.image.resize(
+            pixels.swapaxes(0, 1) if height > width else pixels, (*self.settings["canvas"], 3), "cubic"
+        )
         inputs = scene_inputs(Scene("", width=width, height=height), None, self.record.priors)
         return self._forward(params, inputs._replace(K=K[None], images=canvas.clip(0, 255)[None]))

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import collections
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from coopjax.data.sources import is_source, open_source
+from coopjax.data.sources import Source, is_source, open_source
 from coopjax.errors import InputError
 from coopjax.scenes import Scene
 from coopjax.scenes.photos import SUFFIXES
@@ -33,14 +33,16 @@ def photo_ids(paths: Sequence[Path]) -> dict[Path, str]:
     groups = collections.defaultdict(list)
     for path in paths:
         groups[path.stem].append(path)
-    ids = {}
+    ids: dict[Path, str] = {}
     for stem, group in groups.items():
         common = os.path.commonpath([path.parent for path in group])
         ids |= {path: path.relative_to(common).as_posix() if len(group) > 1 else stem for path in group}
     return {path: name.encode(errors="replace").decode() for path, name in ids.items()}
 
 
-def list_scenes(arguments: Sequence[str], *, skip: Path | None = None, data_dir: Path | None = None) -> list[Iterable[Scene]]:
+def list_scenes(
+    arguments: Sequence[str], *, skip: Path | None = None, data_dir: Path | None = None
+) -> list[list[Scene] | Source]:
     """Each argument's scenes, in order; they can be gone through more than once. `skip` is a folder to pass over."""
     photos: dict[str, list[Path]] = {}
     taken: set[Path] = set()
@@ -49,10 +51,12 @@ def list_scenes(arguments: Sequence[str], *, skip: Path | None = None, data_dir:
         if not is_source(argument):
             if not path.exists():
                 raise InputError(f"{argument}: no such photo, folder or source")
-            photos[argument] = [each for each in (_photos_in(path, skip) if path.is_dir() else [path]) if each not in taken]
+            photos[argument] = [
+                each for each in (_photos_in(path, skip) if path.is_dir() else [path]) if each not in taken
+            ]
             taken.update(photos[argument])
     ids = photo_ids([path for paths in photos.values() for path in paths])
-    parts: list[Iterable[Scene]] = [
+    parts: list[list[Scene] | Source] = [
         [Scene(ids[path], path) for path in photos[argument]] if argument in photos else open_source(argument, data_dir)
         for argument in dict.fromkeys(arguments)
     ]

@@ -12,6 +12,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from coopjax.data.sources import Source
 from coopjax.errors import InputError
 from coopjax.inference.boxes2d import BoxSource
 from coopjax.inference.model import NO_INTRINSICS, Model
@@ -47,14 +48,24 @@ class Predictor:
         photo = labelled.unlabelled(self.known).with_camera(**self.camera)
         photo = calibrated(photo.replace(width=None, height=None) if "K" in self.camera else photo, fov=self.fov)
         scene = self.model.infer(self.model.look(photo), self.boxes(photo, labelled), min_score=self.boxes.min_score)
-        return scene.replace(boxes_from=self.boxes.name, trained_on=scene.trained_on or self.boxes.was_trained_on(photo))
+        return scene.replace(
+            boxes_from=self.boxes.name, trained_on=scene.trained_on or self.boxes.was_trained_on(photo)
+        )
 
-    def __call__(self, parts: Sequence[Iterable[Scene]]) -> Iterator[Scene]:
+    def __call__(self, parts: Sequence[list[Scene] | Source]) -> Iterator[Scene]:
         if self.boxes.spec is None and not self.model.has_detector:
-            raise InputError("a `paper` model has no detector; give it 2D boxes with --detections, such as --detections shipped")
+            raise InputError(
+                "a `paper` model has no detector; give it 2D boxes with --detections, such as --detections shipped"
+            )
         self.boxes.check(itertools.chain(*parts))
-        total, done, assumed = sum(len(part) for part in parts), 0, 0  # type: ignore[arg-type, misc]
-        for future in tqdm(_ahead(self._predict, itertools.chain(*parts)), total=total, unit="photo", disable=None, leave=False):
+        total, done, assumed = sum(len(part) for part in parts), 0, 0
+        for future in tqdm(
+            _ahead(self._predict, itertools.chain(*parts)),
+            total=total,
+            unit="photo",
+            disable=None,
+            leave=False,
+        ):
             try:
                 scene = future.result()
             except InputError as error:
@@ -68,4 +79,6 @@ class Predictor:
         if not done:
             raise InputError(f"none of the {total} photos could be used")
         if assumed:
-            logger.warning(f"Warning: for {assumed} of {total} photos, {NO_INTRINSICS}. --fov or --intrinsics makes sizes right")
+            logger.warning(
+                f"Warning: for {assumed} of {total} photos, {NO_INTRINSICS}. --fov or --intrinsics makes sizes right"
+            )

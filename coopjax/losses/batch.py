@@ -52,6 +52,12 @@ class Inputs(NamedTuple):
     images: UInt8[Array, "P height width 3"] | None = None
     features: Float[Array, "P rows columns features"] | None = None
 
+    @property
+    def photos(self) -> int:
+        """P."""
+        pictures: Array = self.features if self.images is None else self.images
+        return len(pictures)
+
 
 class CellLabels(NamedTuple):
     """Labels for each cell of the backbone's grid."""

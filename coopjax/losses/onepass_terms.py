@@ -50,8 +50,9 @@ def depth(prediction: Prediction, batch: Batch) -> Total:
 def segments(prediction: Prediction, batch: Batch) -> Total:
     """The NYU-40 classes in each cell. Nothing reads them; they teach the trunk."""
     logits = prediction.parameters.extras["segment_logits"]
-    shares = jax.nn.one_hot(_cells(batch).segments - 1, logits.shape[-1]).mean(-2)
-    return -(shares * jax.nn.log_softmax(logits)).sum(), shares.sum()
+    samples = jnp.moveaxis(_cells(batch).segments, -1, 0)
+    shares = sum(jax.nn.one_hot(sample - 1, logits.shape[-1]) for sample in samples) / len(samples)
+    return -(shares * jax.nn.log_softmax(logits)).sum(), (samples > 0).sum() / len(samples)
 
 
 def _votes(votes: Array, truth: Array, known: Array) -> Total:
@@ -76,9 +77,7 @@ def confidence(prediction: Prediction, batch: Batch) -> Total:
     """The chance that a box is right, where right is a soft threshold on its IoU."""
     iou = jax.lax.stop_gradient(box_iou(prediction.boxes, prediction.true_boxes))
     target = jax.nn.sigmoid((iou - 0.2) / 0.05)
-    return masked(
-        binary_cross_entropy(prediction.parameters.extras["confidence"], target), batch.labels.has_3d
-    )
+    return masked(binary_cross_entropy(prediction.parameters.extras["confidence"], target), batch.labels.has_3d)
 
 
 def containment(prediction: Prediction, batch: Batch) -> Total:

@@ -78,7 +78,7 @@ def _assemble(parameters: Parameters, inputs: Inputs, labels: Labels | None) -> 
             jnp.maximum(p.distance.value(index.get("distance")), 0.1),
             **object_cameras(inputs, objects.scene, pitch, roll),
         )
-    turn = index.get("heading", p.heading.choose())
+    turn: Array = index.get("heading", p.heading.choose())
     boxes = Box(center, pick(p.size, turn[:, None] % p.size.shape[-1]), p.heading.value(turn))
     layout = Box(p.room_center, p.room_size, p.room_heading.value(index.get("room")))
     truth = (layout, boxes) if labels is None else (labels.layout, labels.boxes)

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from functools import partial
 
-import jax
 import jax.numpy as jnp
 
 from coopjax.geometry import Binned, box_iou, image_from_center, project_box, size_residual
@@ -40,20 +39,14 @@ def only_2d(batch: Batch) -> Array:
 
 
 def pitch(prediction: Prediction, batch: Batch, *, residual_weight: float = 10, beta: float = 1) -> Total:
-    return _binned(
-        prediction.parameters.pitch, batch.labels.pitch, _estimated_camera(batch), residual_weight, beta
-    )
+    return _binned(prediction.parameters.pitch, batch.labels.pitch, _estimated_camera(batch), residual_weight, beta)
 
 
 def roll(prediction: Prediction, batch: Batch, *, residual_weight: float = 10, beta: float = 1) -> Total:
-    return _binned(
-        prediction.parameters.roll, batch.labels.roll, _estimated_camera(batch), residual_weight, beta
-    )
+    return _binned(prediction.parameters.roll, batch.labels.roll, _estimated_camera(batch), residual_weight, beta)
 
 
-def layout_heading(
-    prediction: Prediction, batch: Batch, *, residual_weight: float = 10, beta: float = 1
-) -> Total:
+def layout_heading(prediction: Prediction, batch: Batch, *, residual_weight: float = 10, beta: float = 1) -> Total:
     truth = prediction.true_layout.heading
     return _binned(prediction.parameters.room_heading, truth, batch.labels.has_layout, residual_weight, beta)
 
@@ -151,9 +144,7 @@ def projection(prediction: Prediction, batch: Batch, *, beta: float = 1, slack: 
     inputs, labels, scene = batch.inputs, batch.labels, batch.objects.scene
     image_size = inputs.image_size[scene]
     exact = (labels.has_3d & labels.has_camera[scene])[:, None]
-    truth = project_box(
-        labels.boxes, image_size=image_size, **object_cameras(inputs, scene, labels.pitch, labels.roll)
-    )
+    truth = project_box(labels.boxes, image_size=image_size, **object_cameras(inputs, scene, labels.pitch, labels.roll))
 
     def penalty(overshoot: Array) -> Array:
         weight = jnp.where(exact | (overshoot < 0), 1, slack)
@@ -169,5 +160,4 @@ def physical(prediction: Prediction, batch: Batch) -> Total:
     """Squared, as in the authors' code. Scenes without a photo have no predicted room."""
     scene = batch.objects.scene
     loss = physical_loss(prediction.boxes, prediction.layout[scene], penalty=jnp.square)
-    photos = len(jax.tree.leaves((batch.inputs.images, batch.inputs.features))[0])
-    return masked(loss / 3, batch.objects.mask & (scene < photos))
+    return masked(loss / 3, batch.objects.mask & (scene < batch.inputs.photos))

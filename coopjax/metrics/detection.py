@@ -10,7 +10,9 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 
-def true_positives(iou: Float[np.ndarray, "detections truths"], scores: np.ndarray, threshold: float) -> Bool[np.ndarray, " detections"]:
+def true_positives(
+    iou: Float[np.ndarray, "detections truths"], scores: np.ndarray, threshold: float
+) -> Bool[np.ndarray, " detections"]:
     """Best score first, each detection claims the truth that it overlaps most. It has no second choice."""
     hits = np.zeros(len(iou), bool)
     if iou.size:

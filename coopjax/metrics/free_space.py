@@ -23,7 +23,9 @@ _MARGIN = 1e-9
 """One layer lies exactly on a floor, and one row may lie on a wall. Rounding must not let them in."""
 
 
-def _view_grid(truth: Scene, rooms: list[Outline]) -> tuple[np.ndarray, np.ndarray, np.ndarray, Bool[np.ndarray, "columns layers"]]:
+def _view_grid(
+    truth: Scene, rooms: list[Outline]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, Bool[np.ndarray, "columns layers"]]:
     """The x and y of the columns that are in view, the layers' z, and which of those points are in view."""
     camera, (width, height) = truth.camera, truth.size
     rotation = world_from_camera(camera.pitch, camera.roll, camera.yaw)
@@ -48,7 +50,9 @@ def _view_grid(truth: Scene, rooms: list[Outline]) -> tuple[np.ndarray, np.ndarr
     return x[seen], y[seen], zs, (bottom[seen, None] < zs) & (zs < top[seen, None])
 
 
-def _in_plan(x: np.ndarray, y: np.ndarray, polygon: Float[np.ndarray, "n 2"], walls: int) -> tuple[np.ndarray, np.ndarray]:
+def _in_plan(
+    x: np.ndarray, y: np.ndarray, polygon: Float[np.ndarray, "n 2"], walls: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Which columns are strictly inside the polygon, and which of them none of its first `walls` walls hides."""
     (x0, y0), (x1, y1) = polygon.T[..., None], np.roll(polygon, -1, axis=0).T[..., None]
     dx, dy = x1 - x0, y1 - y0
@@ -57,7 +61,9 @@ def _in_plan(x: np.ndarray, y: np.ndarray, polygon: Float[np.ndarray, "n 2"], wa
     winding = ((y0 <= y) & (y < y1) & (side > 0)).sum(0) - ((y1 <= y) & (y < y0) & (side < 0)).sum(0)
     inside = winding != 0
     wall, column = np.nonzero(np.abs(side) < _MARGIN * np.hypot(dx, dy))
-    along = (x[column] - x0[wall, 0]) * (x[column] - x1[wall, 0]) + (y[column] - y0[wall, 0]) * (y[column] - y1[wall, 0])
+    along = (x[column] - x0[wall, 0]) * (x[column] - x1[wall, 0]) + (y[column] - y0[wall, 0]) * (
+        y[column] - y1[wall, 0]
+    )
     inside[column[along <= _MARGIN]] = False
 
     wall, column = np.nonzero((side[:walls] * origin_side[:walls] < 0) & inside)
@@ -84,7 +90,9 @@ def _iou(a: np.ndarray, b: np.ndarray) -> float:
     return np.count_nonzero(a & b) / either if either else np.nan
 
 
-def free_space_ious(truth: Scene, room: Outline, boxes: tuple[Box, Box] | None, protocol: Protocol) -> tuple[float, float]:
+def free_space_ious(
+    truth: Scene, room: Outline, boxes: tuple[Box, Box] | None, protocol: Protocol
+) -> tuple[float, float]:
     """The layout IoU of `room` against the true one, and the holistic IoU with the (true, predicted) `boxes`.
 
     NaN where neither has any free space in view.

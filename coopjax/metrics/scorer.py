@@ -63,9 +63,18 @@ class Scorer:
     """
 
     def __init__(
-        self, protocol: Protocol = STRICT, iou: float = 0.15, classes: Sequence[str] = (), holistic_min_score: float = -np.inf
+        self,
+        protocol: Protocol = STRICT,
+        iou: float = 0.15,
+        classes: Sequence[str] = (),
+        holistic_min_score: float = -np.inf,
     ) -> None:
-        self.protocol, self.iou, self.classes, self.holistic_min_score = protocol, iou, tuple(classes), holistic_min_score
+        self.protocol, self.iou, self.classes, self.holistic_min_score = (
+            protocol,
+            iou,
+            tuple(classes),
+            holistic_min_score,
+        )
         self.count = self.missing = 0
         self._detections = {"detection": Detections(iou), "detection2d": Detections(0.5)}
         self._series: dict[str, Series] = collections.defaultdict(Series)
@@ -73,7 +82,14 @@ class Scorer:
         self._offered: set[str] = set()
         self._origins: set[str] = set()
 
-    def add(self, truth: Scene, prediction: Scene | None, *, paired: tuple[Scene, Scene] | None = None, boxes2d: Objects | None = None) -> None:
+    def add(
+        self,
+        truth: Scene,
+        prediction: Scene | None,
+        *,
+        paired: tuple[Scene, Scene] | None = None,
+        boxes2d: Objects | None = None,
+    ) -> None:
         """`paired` is another (truth, prediction) for the box IoU, and `boxes2d` other boxes for the 2D AP."""
         missing = prediction is None
         truth, prediction = self._comparable(truth, prediction or Scene(truth.id))
@@ -89,7 +105,9 @@ class Scorer:
             iou = box2d_iou(found.box2d[:, None], truths.box2d)
             self._detections["detection2d"].add(self.count, iou, found.labels, self._scores(found), truths.labels)
         if prediction.objects is not None:
-            self._offered.update(["detection", "holistic"] if prediction.objects.has_3d.any() or not len(prediction.objects) else [])
+            self._offered.update(
+                ["detection", "holistic"] if prediction.objects.has_3d.any() or not len(prediction.objects) else []
+            )
         self.count, self.missing = self.count + 1, self.missing + missing
 
     def _comparable(self, truth: Scene, prediction: Scene) -> tuple[Scene, Scene]:
@@ -138,7 +156,10 @@ class Scorer:
             self._series["holistic.iou"].add(self.count, furnished if solids else np.nan)
 
     def _rankings(self) -> dict[str, dict[str, Ranking]]:
-        offered = {"detection": "detection" in self._offered, "detection2d": self._detections["detection2d"].any_found}
+        offered = {
+            "detection": "detection" in self._offered,
+            "detection2d": self._detections["detection2d"].any_found,
+        }
         return {
             group: {
                 name: ranking
@@ -156,7 +177,9 @@ class Scorer:
             figures[f"{group}.ap"] = {name: ranking.average_precision(weights) for name, ranking in by_class.items()}
             figures[f"{group}.mean_ap"] = _mean(figures[f"{group}.ap"].values())
         for key, pairs in self._pairs.items() if "boxes" in self._offered else ():
-            figures[f"boxes.{key}"] = {name: pairs[name].mean(weights) for name in self.classes or sorted(pairs) if name in pairs}
+            figures[f"boxes.{key}"] = {
+                name: pairs[name].mean(weights) for name in self.classes or sorted(pairs) if name in pairs
+            }
             figures[f"boxes.mean_{key}"] = _mean(figures[f"boxes.{key}"].values())
         for name, series in self._series.items():
             if name.partition(".")[0] in self._offered and (name != "holistic.iou" or "layout" in self._offered):
@@ -178,9 +201,16 @@ class Scorer:
             for _ in range(RESAMPLES * intervals * bool(self.count))
         ]
         headline = [name for name, value in figures.items() if isinstance(value, float) and not np.isnan(value)]
-        scored = result.get("detection", {}).get("ap") or result.get("boxes", {}).get("iou3d") or result.get("detection2d", {}).get("ap") or {}
+        scored = (
+            result.get("detection", {}).get("ap")
+            or result.get("boxes", {}).get("iou3d")
+            or result.get("detection2d", {}).get("ap")
+            or {}
+        )
         return result | {
-            "intervals": {name: np.nanpercentile([d[name] for d in draws], [2.5, 97.5]).tolist() for name in headline if draws},
+            "intervals": {
+                name: np.nanpercentile([d[name] for d in draws], [2.5, 97.5]).tolist() for name in headline if draws
+            },
             "protocol": self.protocol.name,
             "iou_threshold": self.iou,
             "classes": list(scored),
@@ -192,7 +222,9 @@ class Scorer:
 
     def curves(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """Each class's (recall, precision) in 3D."""
-        return {name: ranking.curve(np.ones(self.count)) for name, ranking in self._rankings().get("detection", {}).items()}
+        return {
+            name: ranking.curve(np.ones(self.count)) for name, ranking in self._rankings().get("detection", {}).items()
+        }
 
     def scene_quality(self) -> np.ndarray:
         """For picking good and bad scenes: the mean of each one's IoUs and recognition recall; NaN without any."""

@@ -21,16 +21,14 @@ NETWORKS: dict[str, type[OnePass] | type[Paper]] = {"onepass": OnePass, "paper":
 
 def build_network(settings: Settings, priors: Priors) -> OnePass | Paper:
     if settings["name"] not in NETWORKS or settings["dtype"] not in ("float32", "bfloat16"):
-        raise InputError(
-            f"model.name must be one of {', '.join(NETWORKS)}, and model.dtype float32 or bfloat16"
-        )
+        raise InputError(f"model.name must be one of {', '.join(NETWORKS)}, and model.dtype float32 or bfloat16")
     network = NETWORKS[settings["name"]]
-    fields = {
+    fields: dict[str, Any] = {
         key: tuple(value) if isinstance(value, list) else value
         for key, value in settings.items()
-        if key in network.__dataclass_fields__ and key != "name"
+        if key in network.__dataclass_fields__ and key not in ("name", "dtype")
     }
-    return network(**fields | {"priors": priors, "dtype": jnp.dtype(settings["dtype"])})
+    return network(priors=priors, dtype=jnp.dtype(settings["dtype"]), **fields)
 
 
 def has_frozen_backbone(settings: Settings) -> bool:
@@ -50,9 +48,7 @@ def pretrained_params(settings: Settings) -> tuple[Params, str]:
             return {"ggn": {"encoder": encoder}, "lon": {"encoder": encoder}}, fingerprint(weights)
         backbone = dinov2.params_from_hub(weights, max(settings["layers"]))
     except KeyError as error:
-        raise InputError(
-            f"{name}: not a backbone for this `{settings['name']}` model; it lacks {error}"
-        ) from None
+        raise InputError(f"{name}: not a backbone for this `{settings['name']}` model; it lacks {error}") from None
     if len(backbone["first"]) != settings["backbone_width"]:
         raise InputError(f"{name} is {len(backbone['first'])} wide; set model.backbone_width to that")
     return {"backbone": backbone}, fingerprint(weights)

@@ -63,9 +63,7 @@ class Layer(nn.Module):
             return self.param(name, nn.initializers.constant(0.1), (width,))
 
         y = nn.LayerNorm(dtype=self.dtype, name="norm1")(x)
-        qkv = (
-            dense(name, width, y).reshape(*x.shape[:2], -1, HEAD_WIDTH) for name in ("query", "key", "value")
-        )
+        qkv = (dense(name, width, y).reshape(*x.shape[:2], -1, HEAD_WIDTH) for name in ("query", "key", "value"))
         x = x + scale("scale1") * dense("out", width, attend(*qkv).reshape(x.shape))
         y = dense("fc1", 4 * width, nn.LayerNorm(dtype=self.dtype, name="norm2")(x))
         y = y * (1 + jax.lax.erf(y * 0.5**0.5)) / 2

@@ -26,9 +26,7 @@ EVIDENCE = 0.1
 """Neighbouring cells see the same edge, so each counts as a fraction of one measurement."""
 
 
-def _edgelets(
-    canvas: Float[Array, "height width 3"], K: Array, image_size: Array
-) -> tuple[Array, Array, Array]:
+def _edgelets(canvas: Float[Array, "height width 3"], K: Array, image_size: Array) -> tuple[Array, Array, Array]:
     """For each cell: a viewing ray, the normal of the plane through it and the edge there, and a weight."""
     grey = jnp.sqrt(canvas.astype(jnp.float32).mean(-1) + 8)  # So that edges in the shade count too.
     taps = np.arange(-3, 4)
@@ -36,7 +34,7 @@ def _edgelets(
 
     def convolve(image: Array, kernel: np.ndarray) -> Array:
         """Along the rows; the result is transposed, ready for the other direction."""
-        return sum(weight * image[:, i : i + image.shape[1] - 6] for i, weight in enumerate(kernel)).T
+        return jnp.transpose(sum(weight * image[:, i : i + image.shape[1] - 6] for i, weight in enumerate(kernel)))
 
     gx = jnp.pad(convolve(convolve(grey, taps * blur), blur), 3)
     gy = jnp.pad(convolve(convolve(grey, blur), taps * blur), 3)
@@ -77,13 +75,7 @@ def snap_to_edges(
     def step(current: Array, tolerance: Array) -> tuple[Array, None]:
         error, slopes = misalignment(current), jax.jacfwd(misalignment)(current)
         likelihood = jnp.exp(-((error / tolerance) ** 2) / 2)
-        weights = (
-            likelihood
-            / (likelihood.sum(-1, keepdims=True) + 0.3)
-            * strength[:, None]
-            * EVIDENCE
-            / tolerance**2
-        )
+        weights = likelihood / (likelihood.sum(-1, keepdims=True) + 0.3) * strength[:, None] * EVIDENCE / tolerance**2
         weighted = weights[..., None] * slopes
         (a, b, c) = (weighted[..., None] * slopes[..., None, :]).sum((0, 1)) + jnp.diag(prior)
         gradient = (weighted * error[..., None]).sum((0, 1)) + prior * (current - angles)

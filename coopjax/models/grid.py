@@ -25,9 +25,7 @@ def oriented(xy: Float[Array, "batch *cells 2"], image_size: Float[Array, "batch
     return namespace(xy, image_size).where(upright, xy[..., ::-1], xy)
 
 
-def cell_pixels(
-    rows: int, columns: int, image_size: Float[Array, "batch 2"]
-) -> Float[Array, "batch rows columns 2"]:
+def cell_pixels(rows: int, columns: int, image_size: Float[Array, "batch 2"]) -> Float[Array, "batch rows columns 2"]:
     """The photo's pixel at the centre of each cell."""
     return oriented(cell_centers(rows, columns)[None], image_size) * image_size[:, None, None]
 

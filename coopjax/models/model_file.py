@@ -34,9 +34,7 @@ class ModelRecord:
 
 
 def save_model(path: Path, params: dict[str, Any], record: Any) -> None:
-    tensors = {
-        name: np.ascontiguousarray(x) for name, x in traverse_util.flatten_dict(params, sep="/").items()
-    }
+    tensors = {name: np.ascontiguousarray(x) for name, x in traverse_util.flatten_dict(params, sep="/").items()}
     content = {"version": VERSION, "kind": type(record).__name__, "record": record}
     metadata = {"coopjax": msgspec.json.encode(content, order="deterministic").decode()}
     with replacing(path) as scratch:
@@ -44,12 +42,10 @@ def save_model(path: Path, params: dict[str, Any], record: Any) -> None:
 
 
 def model_path(path: str | Path) -> Path:
-    """A model file, or the one in a workdir."""
-    path = Path(path)
+    """A model file, the one in a workdir, or for "shipped" the package's own."""
+    path = SHIPPED / "onepass.safetensors" if path == "shipped" else Path(path)
     if not (found := path / NAME if path.is_dir() else path).is_file():
-        raise InputError(
-            f"{found}: no such model file; give a workdir that has a checkpoint, or a .safetensors file"
-        )
+        raise InputError(f"{found}: no such model file; give a workdir that has a checkpoint, or a .safetensors file")
     return found
 
 

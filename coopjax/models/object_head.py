@@ -23,8 +23,8 @@ from coopjax.losses.batch import Inputs, ObjectInputs
 from coopjax.losses.prediction import object_cameras
 from coopjax.models.grid import mlp
 
-_LANDMARKS = np.float32(
-    [[0.5, 0.5], [0, 0.5], [1, 0.5], [0.5, 0], [0.5, 1]]
+_LANDMARKS = np.array(
+    [[0.5, 0.5], [0, 0.5], [1, 0.5], [0.5, 0], [0.5, 1]], np.float32
 )  # Middle, left, right, top, bottom.
 _HEADS = 4
 
@@ -46,15 +46,9 @@ def _describe(inputs: Inputs, objects: ObjectInputs, around: Surroundings) -> tu
     floor = around.floor[scene]
     ground = surface * jnp.cos(elevation[:, 0])
     spans = stack(norm(rays[:, 1] - rays[:, 2]), norm(rays[:, 3] - rays[:, 4])) + 1e-3
-    heights = (
-        ground[:, None] * jnp.tan(jnp.clip(elevation[:, np.array([0, 3, 4])], -1.3, 1.3)) - floor[:, None]
-    )
+    heights = ground[:, None] * jnp.tan(jnp.clip(elevation[:, np.array([0, 3, 4])], -1.3, 1.3)) - floor[:, None]
     standing = floor / jnp.tan(jnp.minimum(elevation[:, 4], -0.05)) / ground
-    gaps = (
-        (objects.box2d - inputs.bounds[scene])
-        * np.array([1, 1, -1, -1])
-        / both_corners(inputs.image_size[scene])
-    )
+    gaps = (objects.box2d - inputs.bounds[scene]) * np.array([1, 1, -1, -1]) / both_corners(inputs.image_size[scene])
     features = [
         2 * jnp.exp(-40 * jnp.maximum(gaps, 0)),
         3 * elevation,
@@ -119,9 +113,7 @@ class ObjectHead(nn.Module):
 
         # Sizes are across and along the view, whichever way the front turns out to face.
         side = jnp.sqrt(template[:, 0] * template[:, 1])
-        across, along, height = unstack(
-            size_from_template(stack(side, side, template[:, 2]), 0.5 * out[:, :3]), 3
-        )
+        across, along, height = unstack(size_from_template(stack(side, side, template[:, 2]), 0.5 * out[:, :3]), 3)
         distance = objects.surface * jnp.exp(0.1 * out[:, 3]) + 0.15 * along
         fx, fy, _, _ = focal_and_center(inputs.K[objects.scene])
         shift = 0.3 * out[:, 4:6] * stack(fx * side, fy * template[:, 2]) / objects.surface[:, None]
@@ -130,6 +122,6 @@ class ObjectHead(nn.Module):
             "distance": Binned.regressed(distance),
             "heading": Binned(Bins(facing, np.pi / 2, 4, True), out[:, 6:10], 0.2 * out[:, 10:14]),
             "size": stack(stack(across, along, height), stack(along, across, height)),
-            "center": np.float32([0, 3, -0.7]) + out[:, 14:17],
+            "center": np.array([0, 3, -0.7], np.float32) + out[:, 14:17],
             "confidence": out[:, 17],
         }

@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from coopjax.geometry import Binned, Box, pixel_rays
+from coopjax.geometry import Binned, pixel_rays
 from coopjax.geometry.arrays import Array, stack
 from coopjax.geometry.camera import cell_centers, focal_and_center
 from coopjax.geometry.rectangles import box2d_around, box2d_center, box2d_size, points_across
@@ -40,13 +40,13 @@ def _for_all_scenes(values: Array, scenes: int) -> Array:
 
 
 def _detections(maps: dict[str, Array], pixels: Array, image_size: Array) -> ObjectInputs:
-    flat = (x.reshape(len(x), -1, x.shape[-1]) for x in (maps["class_logits"], maps["boxes2d"], pixels))
-    box2d, label, score = (x.reshape(-1, *x.shape[2:]) for x in jax.vmap(detect)(*flat, image_size))
+    logits, boxes, places = (
+        x.reshape(len(x), -1, x.shape[-1]) for x in (maps["class_logits"], maps["boxes2d"], pixels)
+    )
+    box2d, label, score = (x.reshape(-1, *x.shape[2:]) for x in jax.vmap(detect)(logits, boxes, places, image_size))
     box2d = box2d.at[:, 2:].max(box2d[:, :2] + 1e-2)
     scene = jnp.repeat(jnp.arange(len(pixels)), DETECTIONS)
-    return ObjectInputs(
-        scene, score > 0, label, box2d, score, jnp.zeros_like(scene, "uint32"), score * jnp.nan
-    )
+    return ObjectInputs(scene, score > 0, label, box2d, score, jnp.zeros_like(scene, "uint32"), score * jnp.nan)
 
 
 class Trunk(nn.Module):
@@ -84,30 +84,20 @@ class ObjectPooling(nn.Module):
         center, extent = box2d_center(objects.box2d), box2d_size(objects.box2d)
         chances = jax.nn.sigmoid(stop(maps["class_logits"]))[photo, ..., objects.label].reshape(count, -1)
         boxes, places = (stop(x).reshape(photos, -1, x.shape[-1])[photo] for x in (maps["boxes2d"], pixels))
-        central = jax.nn.softmax(
-            -8 * (((places - center[:, None]) / (extent + size / 50)[:, None]) ** 2).sum(-1)
-        )
-        weights = (
-            membership(objects.box2d, chances + 0.05, boxes) * jnp.sqrt(central + 1e-12) + 1e-6 * central
-        )
+        central = jax.nn.softmax(-8 * (((places - center[:, None]) / (extent + size / 50)[:, None]) ** 2).sum(-1))
+        weights = membership(objects.box2d, chances + 0.05, boxes) * jnp.sqrt(central + 1e-12) + 1e-6 * central
         weights /= weights.sum(-1, keepdims=True)
         log_distance = maps["log_distance"].reshape(photos, -1)[photo]
         surface = (weights * log_distance).sum(-1)
 
         # The shape of the visible surface: how its depth spreads, and leans across and down the box.
         relief, within = stop(log_distance - surface[:, None]), (places - center[:, None]) / extent[:, None]
-        shape = (
-            weights[..., None] * stack(jnp.abs(relief), *jnp.moveaxis(relief[..., None] * within, -1, 0))
-        ).sum(1)
+        shape = (weights[..., None] * stack(jnp.abs(relief), *jnp.moveaxis(relief[..., None] * within, -1, 0))).sum(1)
         cells = mlp(nn.RMSNorm()(cells), 16, dtype=self.dtype)
         where = points_across(box2d_around(center, 1.15 * extent), _POOLED)
-        samples = sample_cells(
-            jnp.concatenate([cells, stop(maps["log_distance"])[..., None]], -1), photo, where, size
-        )
+        samples = sample_cells(jnp.concatenate([cells, stop(maps["log_distance"])[..., None]], -1), photo, where, size)
         samples = samples.at[..., -1].set(2 * jnp.tanh(2 * (samples[..., -1] - stop(surface)[:, None])))
-        return jnp.exp(surface), jnp.concatenate(
-            [samples.reshape(count, -1), jnp.tanh(20 * shape) * 3], axis=-1
-        )
+        return jnp.exp(surface), jnp.concatenate([samples.reshape(count, -1), jnp.tanh(20 * shape) * 3], axis=-1)
 
 
 class OnePass(nn.Module):
@@ -127,7 +117,7 @@ class OnePass(nn.Module):
 
     @nn.compact
     def __call__(self, inputs: Inputs, *, train: bool = False) -> Parameters:
-        photos, scenes = len(jax.tree.leaves((inputs.features, inputs.images))[0]), len(inputs.K)
+        photos, scenes = inputs.photos, len(inputs.K)
         K, size, seed = inputs.K[:photos], inputs.image_size[:photos], inputs.seed[:photos]
         upright, features = is_upright(size), inputs.features
         if features is None:
@@ -149,9 +139,7 @@ class OnePass(nn.Module):
             angles = jax.vmap(snap_to_edges)(inputs.images, K, size, angles, jnp.isnan(hints))
         pitch, roll, axis = stop(angles).T
         rays = pixel_rays(pixels, pitch=pitch[:, None, None], roll=roll[:, None, None], K=K[:, None, None])
-        cells, log_distance, segments = Trunk(self.blocks, self.dtype, name="trunk")(
-            camera.cells, rays, zoom, upright
-        )
+        cells, log_distance, segments = Trunk(self.blocks, self.dtype, name="trunk")(camera.cells, rays, zoom, upright)
         log_distance -= jnp.log(own_rays[..., 1])
         logits, boxes2d = Detector(len(self.priors.classes), self.dtype, name="detector")(
             cells, pixels, size, upright, inputs.instances[:photos]
@@ -188,7 +176,7 @@ class OnePass(nn.Module):
         out = head(inputs, objects, around, looks, jnp.asarray(self.priors.column("size")))
 
         pitch, roll, axis = _for_all_scenes(angles, scenes).T
-        room = jax.tree.map(lambda x: _for_all_scenes(x, scenes), Box(room.center, room.size, room.heading))
+        room = jax.tree.map(lambda x: _for_all_scenes(x, scenes), room)
         votes = {"up_votes": camera.up_votes, "axis_votes": camera.axis_votes}
         return Parameters(
             pitch=Binned.regressed(pitch),

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import flax.linen as nn
-import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -40,9 +39,7 @@ class _Branch(nn.Module):
 
     def encode(self, pixels: Array) -> Array:
         """An average pool of stride 1 that leaves 2 × 2 cells: 2048 features from ResNet-34."""
-        cells = resnet.resnet(
-            self.param("encoder", resnet.random_params, self.stages, self.width), pixels, self.dtype
-        )
+        cells = resnet.resnet(self.param("encoder", resnet.random_params, self.stages, self.width), pixels, self.dtype)
         windows = (slice(None, -1), slice(1, None))
         return jnp.concatenate([cells[:, i, j].mean((1, 2)) for i in windows for j in windows], axis=-1)
 
@@ -66,8 +63,8 @@ class GlobalGeometry(_Branch):
             "pitch": _binned(PITCH, camera[:, :4]),
             "roll": _binned(ROLL, camera[:, 4:]),
             "room_heading": _binned(ROOM_HEADING, self.head("room_heading", x, 6, seeds)),
-            "room_center": np.float32(self.priors.room_center) + room[:, :3],
-            "room_size": size_from_template(np.float32(self.priors.room_size), room[:, 3:]),
+            "room_center": np.array(self.priors.room_center, np.float32) + room[:, :3],
+            "room_size": size_from_template(np.array(self.priors.room_size, np.float32), room[:, 3:]),
         }
 
 
@@ -85,7 +82,7 @@ class LocalObject(_Branch):
             "distance": _binned(DISTANCE, self.head("distance", x, 12, seeds)),
             "heading": _binned(HEADING, self.head("heading", x, 12, seeds)),
             "size": size_from_template(template, sizes[jnp.arange(len(x)), label, 1:])[..., None],
-            "center": None if parametrized else np.float32([0, 3, -0.7]) + self.head("center", x, 3, seeds),
+            "center": None if parametrized else np.array([0, 3, -0.7], np.float32) + self.head("center", x, 3, seeds),
             "extras": {"size_logits": sizes[..., 0]},
         }
 
@@ -104,8 +101,7 @@ class Paper(nn.Module):
         objects = inputs.objects
         assert objects is not None, "the paper's networks have no detector"
         shared = (self.priors, self.stages, self.width, self.hidden, self.dropout, self.dtype)
-        with jax.named_scope("paper"):
-            scene = GlobalGeometry(*shared, name="ggn")(inputs.images, inputs.seed if train else None)
-            local = LocalObject(*shared, name="lon")
-            each = local(objects.crops, objects.label, objects.seed if train else None, self.parametrized)
+        scene = GlobalGeometry(*shared, name="ggn")(inputs.images, inputs.seed if train else None)
+        local = LocalObject(*shared, name="lon")
+        each = local(objects.crops, objects.label, objects.seed if train else None, self.parametrized)
         return Parameters(objects=objects, **scene, **each)

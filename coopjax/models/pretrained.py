@@ -8,9 +8,10 @@ import safetensors
 import safetensors.numpy
 
 from coopjax.errors import InputError
+from coopjax.geometry.arrays import Array
 
 FILE = "model.safetensors"
-MEAN, STD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+MEAN, STD = np.array([0.485, 0.456, 0.406], np.float32), np.array([0.229, 0.224, 0.225], np.float32)
 """ImageNet's colour statistics, which both backbones expect."""
 
 
@@ -49,6 +50,6 @@ def fingerprint(weights: dict[str, np.ndarray]) -> str:
     return digest.hexdigest()[:16]
 
 
-def normalize_pixels(pixels: np.ndarray) -> np.ndarray:
+def normalize_pixels(pixels: Array) -> Array:
     """RGB from 0 to 255, to what the backbones were trained on."""
     return (pixels.astype(np.float32) / 255 - MEAN) / STD

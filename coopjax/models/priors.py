@@ -59,9 +59,7 @@ class Priors:
             return np.array([self.classes.index(label) for label in labels], np.int32)
         except ValueError:
             unknown = next(label for label in labels if label not in self.classes)
-            raise InputError(
-                f"the model has no class {unknown!r}; it knows {', '.join(self.classes)}"
-            ) from None
+            raise InputError(f"the model has no class {unknown!r}; it knows {', '.join(self.classes)}") from None
 
 
 class PriorCounter:
@@ -103,9 +101,7 @@ class PriorCounter:
         """What the labels do not tell comes from `inherited`, a pre-trained model's, or else from tables."""
         classes = tuple(classes or sorted(self.labels) or (inherited.classes if inherited else ["object"]))
         if len(classes) > MAX_CLASSES:
-            raise InputError(
-                f"{len(classes)} classes are more than the limit of {MAX_CLASSES}; set data.classes"
-            )
+            raise InputError(f"{len(classes)} classes are more than the limit of {MAX_CLASSES}; set data.classes")
         known = dict(zip(inherited.classes, inherited.by_class, strict=True)) if inherited else {}
 
         def class_prior(name: str) -> ClassPrior:

@@ -36,9 +36,7 @@ def _layers(stages: tuple[int, ...], width: int) -> dict[str, tuple[int, int, in
 def random_params(key: Array, stages: tuple[int, ...], width: int) -> dict[str, Any]:
     return {
         name: {
-            "kernel": jax.nn.initializers.he_uniform()(
-                jax.random.fold_in(key, i), (side, side, inputs, outputs)
-            ),
+            "kernel": jax.nn.initializers.he_uniform()(jax.random.fold_in(key, i), (side, side, inputs, outputs)),
             "scale": jnp.full(outputs, 0.1 if name.endswith("conv2") else 1.0, jnp.float32),
             "bias": jnp.zeros(outputs),
             "running_mean": jnp.zeros(outputs),
@@ -61,20 +59,26 @@ def params_from_timm(weights: dict[str, np.ndarray], stages: tuple[int, ...] = R
     return {name: layer(name) for name in _layers(stages, 64)}
 
 
+def _linear(x: Array, kernel: Array, stride: int) -> Array:
+    """A convolution with PyTorch's padding, by whichever route is fastest."""
+    (batch, height, width, channels), side = x.shape, len(kernel)
+    padding = [(side // 2,) * 2] * 2
+    if jax.default_backend() == "cpu" and x.dtype == jnp.float32 and channels >= 128:
+        # Winograd pays when there are channels enough to repay transforming the input, and tiles the kernel.
+        if stride == 1 and not height % 4 and not width % 4 and channels <= batch * height * width:
+            return winograd.convolve(x, winograd.transform_kernel(kernel))
+        if stride == 2:  # As one matmul, the gradient takes a third of the time.
+            x = jnp.pad(x, [(0, 0), *padding, (0, 0)])
+            taps = [x[:, i : i + height : 2, j : j + width : 2] for i in range(side) for j in range(side)]
+            return jnp.concatenate(taps, axis=-1) @ kernel.reshape(-1, kernel.shape[-1])
+    return jax.lax.conv_general_dilated(x, kernel, (stride,) * 2, padding, dimension_numbers=("NHWC", "HWIO", "NHWC"))
+
+
 def _convolve(layer: dict[str, Array], x: Array, stride: int = 1) -> Array:
     """Convolution and batch norm."""
-    kernel, (batch, height, width, channels) = layer["kernel"].astype(x.dtype), x.shape
-    # Winograd pays when there are channels enough to repay transforming the input, and tiles the kernel.
-    fits = len(kernel) == 3 and stride == 1 and not height % 4 and not width % 4 and x.dtype == jnp.float32
-    if jax.default_backend() == "cpu" and fits and 128 <= channels <= batch * height * width:
-        y = winograd.convolve(x, winograd.transform_kernel(kernel))
-    else:
-        padding = [(len(kernel) // 2,) * 2] * 2
-        y = jax.lax.conv_general_dilated(
-            x, kernel, (stride,) * 2, padding, dimension_numbers=("NHWC", "HWIO", "NHWC")
-        )
     scale = layer["scale"] * jax.lax.rsqrt(layer["running_var"] + 1e-5)
-    return y * scale.astype(x.dtype) + (layer["bias"] - layer["running_mean"] * scale).astype(x.dtype)
+    shift = layer["bias"] - layer["running_mean"] * scale
+    return _linear(x, layer["kernel"].astype(x.dtype), stride) * scale.astype(x.dtype) + shift.astype(x.dtype)
 
 
 def resnet(
@@ -88,7 +92,5 @@ def resnet(
     for block in sorted(name.removesuffix(".conv1") for name in params if name.endswith(".conv1")):
         shortcut = params.get(f"{block}.downsample")
         y = jax.nn.relu(_convolve(params[f"{block}.conv1"], x, 2 if shortcut else 1))
-        x = jax.nn.relu(
-            _convolve(params[f"{block}.conv2"], y) + (_convolve(shortcut, x, 2) if shortcut else x)
-        )
+        x = jax.nn.relu(_convolve(params[f"{block}.conv2"], y) + (_convolve(shortcut, x, 2) if shortcut else x))
     return x

@@ -31,9 +31,7 @@ class RoomHead(nn.Module):
         reach = facing * distance[..., None]
         furthest = jax.lax.stop_gradient(reach.max(1, keepdims=True))
         vertical = _NORMALS[:, 2]
-        geometry = stack(
-            2 * facing, 2 * rays[..., 2:], reach / 3, jnp.tanh(furthest - reach), vertical, abs(vertical)
-        )
+        geometry = stack(2 * facing, 2 * rays[..., 2:], reach / 3, jnp.tanh(furthest - reach), vertical, abs(vertical))
         looks = mlp(cells, 3 * _WIDTH).reshape(*cells.shape[:2], 3, _WIDTH)  # As a wall, a ceiling, a floor.
         looks = jnp.stack([looks[:, :, kind] for kind in (0, 0, 1, 0, 0, 2)], axis=2)
         hidden = nn.relu(looks + mlp(geometry, _WIDTH))
@@ -45,7 +43,5 @@ class RoomHead(nn.Module):
         summary = jnp.concatenate([2 * summary, (weights[..., None] * hidden).sum(1), whole], axis=-1)
         out = mlp(summary, 4 * _WIDTH, 4 * _WIDTH, 3, start=0.1)
         trust = jax.nn.sigmoid(out[..., 0])
-        faces = trust * jnp.maximum(seen, 0.1) * jnp.exp(0.2 * out[..., 1]) + (1 - trust) * 1.4 * jnp.exp(
-            out[..., 2]
-        )
+        faces = trust * jnp.maximum(seen, 0.1) * jnp.exp(0.2 * out[..., 1]) + (1 - trust) * 1.4 * jnp.exp(out[..., 2])
         return Box(turn((faces[:, :3] - faces[:, 3:]) / 2, axis), faces[:, :3] + faces[:, 3:], axis)

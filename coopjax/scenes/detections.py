@@ -67,7 +67,7 @@ def _read_json(path: Path) -> dict[str, Objects]:
     coco = content if isinstance(content, _Coco) else _Coco(content)
     categories = {category.id: category.name for category in coco.categories} or COCO_FURNITURE
     names = {image.id: image.file_name for image in coco.images}
-    rows = collections.defaultdict(
+    rows: dict[str, list[tuple[str, Rectangle, float]]] = collections.defaultdict(
         list, {name: [] for name in names.values()} if coco.annotations or names else {"": []}
     )
     for number, detection in enumerate(coco.annotations):
@@ -81,9 +81,7 @@ def _read_json(path: Path) -> dict[str, Objects]:
             if len(rows[key]) > MAX_OBJECTS:
                 raise ValueError(f"more than the limit of {MAX_OBJECTS} objects in one photo")
     return {
-        key: Objects.of(
-            [row[0] for row in found], box2d=[row[1] for row in found], scores=[row[2] for row in found]
-        )
+        key: Objects.of([row[0] for row in found], box2d=[row[1] for row in found], scores=[row[2] for row in found])
         for key, found in rows.items()
     }
 

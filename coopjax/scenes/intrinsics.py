@@ -55,9 +55,7 @@ def calibrated(scene: Scene, *, fov: float | None = None) -> Scene:
     width, height = header.size
     with reading(scene.image if isinstance(scene.image, Path) else scene.id):
         if scene.width is not None and (scene.width, scene.height) != header.size:
-            raise ValueError(
-                f"the photo is {width}×{height}, but its scene says {scene.width}×{scene.height}"
-            )
+            raise ValueError(f"the photo is {width}×{height}, but its scene says {scene.width}×{scene.height}")
         if fov is not None:
             if not 5 <= fov <= 170:
                 raise ValueError(f"the field of view must be between 5 and 170 degrees, not {fov}")

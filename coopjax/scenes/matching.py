@@ -23,9 +23,7 @@ def match_detections(scene: Scene, detections: Objects) -> Objects:
 
     A detection may serve several boxes. Boxes and detections left over are dropped.
     """
-    iou = np.pad(
-        overlaps(scene, detections), [(0, 0), (0, 1)]
-    )  # A column to choose from even if there are none.
+    iou = np.pad(overlaps(scene, detections), [(0, 0), (0, 1)])  # A column to choose from even if there are none.
     found = iou.max(-1) > MIN_IOU
     chosen = detections[iou.argmax(-1)[found]]
     return dataclasses.replace(scene.things[found], box2d=chosen.box2d, scores=chosen.scores)

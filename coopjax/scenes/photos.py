@@ -58,9 +58,7 @@ def _from_array(pixels: np.ndarray) -> Image.Image:
         top = 1
     if not (pixels.min() >= -0.001 * top and pixels.max() <= 1.001 * top):
         raise ValueError("pixel values must run from 0 to 255, or from 0 to 1")
-    return Image.fromarray(
-        pixels if pixels.dtype == np.uint8 else np.round(pixels * (255 / top)).astype(np.uint8)
-    )
+    return Image.fromarray(pixels if pixels.dtype == np.uint8 else np.round(pixels * (255 / top)).astype(np.uint8))
 
 
 @contextlib.contextmanager
@@ -69,17 +67,11 @@ def _opened(source: PhotoSource) -> Iterator[Image.Image]:
     with reading(name):
         try:
             file: Any = io.BytesIO(source) if isinstance(source, bytes) else source
-            with (
-                _from_array(file)
-                if isinstance(file, np.ndarray)
-                else Image.open(file, formats=_FORMATS) as image
-            ):
+            with _from_array(file) if isinstance(file, np.ndarray) else Image.open(file, formats=_FORMATS) as image:
                 if image.width * image.height > MAX_PIXELS:
                     raise Image.DecompressionBombError
                 if min(image.size) < MIN_SIDE:
-                    raise ValueError(
-                        f"{image.width}×{image.height} pixels is below the limit of {MIN_SIDE} a side"
-                    )
+                    raise ValueError(f"{image.width}×{image.height} pixels is below the limit of {MIN_SIDE} a side")
                 yield image
         except Image.UnidentifiedImageError:
             raise ValueError("not a photo in a known format, or damaged") from None

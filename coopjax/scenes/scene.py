@@ -79,7 +79,7 @@ class Objects:
         """Fills in what is not given."""
 
         def rows(values: Any, *shape: int, dtype: type = float) -> np.ndarray:
-            filled = np.empty((len(labels), *shape), dtype)
+            filled: np.ndarray = np.empty((len(labels), *shape), dtype)
             if len(labels):
                 filled[...] = values
             return filled

@@ -68,16 +68,12 @@ class LayoutRecord(msgspec.Struct, omit_defaults=True):
     center: Vector | None = None
     size: Vector | None = None
     heading: Number | None = None
-    polygon: (
-        Annotated[list[tuple[Number, Number]], msgspec.Meta(min_length=3, max_length=MAX_CORNERS)] | None
-    ) = None
+    polygon: Annotated[list[tuple[Number, Number]], msgspec.Meta(min_length=3, max_length=MAX_CORNERS)] | None = None
     z_min: Number | None = None
     z_max: Number | None = None
 
     def __post_init__(self) -> None:
-        if not _all_or_none(self, "center", "size", "heading") | _all_or_none(
-            self, "polygon", "z_min", "z_max"
-        ):
+        if not _all_or_none(self, "center", "size", "heading") | _all_or_none(self, "polygon", "z_min", "z_max"):
             raise ValueError("a layout needs center, size and heading, or polygon, z_min and z_max")
         if (self.z_min or 0) > (self.z_max or 0):
             raise ValueError("z_min is above z_max")

@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 
 def _checksum(leaves: list[np.ndarray]) -> np.ndarray:
-    return np.array([zlib.crc32(np.ascontiguousarray(leaf)) for leaf in leaves], np.uint32)
+    return np.array([zlib.crc32(np.ascontiguousarray(leaf).data) for leaf in leaves], np.uint32)
 
 
 class Checkpoints:
@@ -41,9 +41,7 @@ class Checkpoints:
         leaves = [np.asarray(leaf) for leaf in jax.tree.leaves(tree)]
         self.folder.mkdir(exist_ok=True)
         earlier = {str(old) for old in [old for old in self.steps() if old < step][1 - KEEP :]}
-        self._keep_only(
-            {str(old) for old in self.steps() if old < step}
-        )  # The rest are damaged or half written.
+        self._keep_only({str(old) for old in self.steps() if old < step})  # The rest are damaged or half written.
         try:
             self._orbax.save(self.folder / str(step), {"leaves": leaves, "checksum": _checksum(leaves)})
         except Exception as error:  # TensorStore reports a full disk as a ValueError.

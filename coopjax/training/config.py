@@ -19,9 +19,7 @@ from ml_collections import ConfigDict
 from coopjax.data.sources import absolute
 from coopjax.errors import InputError
 
-_AT_LEAST_ONE = re.compile(
-    r"batch_size|accumulate|(log|checkpoint)_every|data\.(views|capacities|repeat_3d)|.*width"
-)
+_AT_LEAST_ONE = re.compile(r"batch_size|accumulate|(log|checkpoint)_every|data\.(views|capacities|repeat_3d)|.*width")
 _SHARES = re.compile(r"data\.(keep_2d_only|box_shift)|model\.dropout")
 
 
@@ -39,9 +37,7 @@ def flatten(config: ConfigDict) -> dict[str, Any]:
 
 def as_json(config: ConfigDict) -> dict[str, Any]:
     """Plain data, with each function replaced by its name."""
-    return json.loads(
-        json.dumps(config.to_dict(), default=lambda fn: getattr(fn, "__qualname__", type(fn).__name__))
-    )
+    return json.loads(json.dumps(config.to_dict(), default=lambda fn: getattr(fn, "__qualname__", type(fn).__name__)))
 
 
 def _parse(text: str, like: Any) -> Any:
@@ -95,14 +91,16 @@ def load_config(name: str, overrides: Iterable[tuple[str, str]] = ()) -> ConfigD
     except InputError:
         raise
     except Exception as error:  # A config is the user's own program.
-        raise InputError(
-            f"{path}: its get_config() cannot be run ({type(error).__name__}: {error})"
-        ) from error
+        raise InputError(f"{path}: its get_config() cannot be run ({type(error).__name__}: {error})") from error
     for key, text in overrides:
         _override(config, key, text)
+    if "setting" in config:
+        import_module("coopjax.configs.ablations").apply_setting(config)
     _check(config)
     for key in ("train", "val", "boxes", "dir"):  # So that `eval` and resuming work from any directory.
         if key in config.data:
             config.data[key] = ",".join(absolute(spec.strip()) for spec in config.data[key].split(","))
+    if "eval" in config:
+        config.eval.detections = absolute(config.eval.detections)
     config.init_from, config.model.backbone = absolute(config.init_from), absolute(config.model.backbone)
     return config

@@ -18,11 +18,7 @@ def announce_devices() -> None:
     kinds = collections.Counter(device.device_kind for device in jax.devices())
     hosts = f" on {jax.process_count()} hosts" * (jax.process_count() > 1)
     logger.info("Devices: " + ", ".join(f"{count} × {kind}" for kind, count in kinds.items()) + hosts)
-    if (
-        jax.default_backend() == "cpu"
-        and shutil.which("nvidia-smi")
-        and os.environ.get("JAX_PLATFORMS") != "cpu"
-    ):
+    if jax.default_backend() == "cpu" and shutil.which("nvidia-smi") and os.environ.get("JAX_PLATFORMS") != "cpu":
         logger.warning(
             'This machine has an NVIDIA driver, but JAX cannot use a GPU. Install with: pip install ".[cuda]"'
         )

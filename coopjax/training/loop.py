@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import logging
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -64,9 +65,7 @@ class Tally:
             self.values += [*(float(report.terms[name]) for name in self.names), 1, -self.values[-1]]
             return
         self.values[-1] += 1
-        logger.warning(
-            f"Step {step} has a non-finite loss or gradient and was skipped: {self.task.describe(step - 1)}"
-        )
+        logger.warning(f"Step {step} has a non-finite loss or gradient and was skipped: {self.task.describe(step - 1)}")
         if self.values[-1] >= MAX_BAD_STEPS:
             raise RunStopped(f"{MAX_BAD_STEPS} non-finite steps in a row; the last good checkpoint is kept")
 
@@ -83,21 +82,15 @@ def _run(config: ConfigDict, task: Task, workdir: Path, checkpoints: Checkpoints
     optimizer = make_optimizer(config.optimizer, make_schedule(config.optimizer, last, task.steps_per_epoch))
     trainable, frozen = split_params(task.initial_params(), config.frozen)
     if not trainable or not weights:
-        raise InputError(
-            "nothing to train: the config freezes every weight, or gives every loss term weight 0"
-        )
+        raise InputError("nothing to train: the config freezes every weight, or gives every loss term weight 0")
     tally = Tally(task, ["loss", *weights])
     blank = jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), jax.eval_shape(optimizer.init, trainable))
     first, (state, values) = checkpoints.restore((State(trainable, blank), tally.values))
     tally = Tally(task, tally.names, values)
     if first > last:
-        raise InputError(
-            f"{workdir}: the run is at step {first}; num_steps and num_epochs can only make it longer"
-        )
+        raise InputError(f"{workdir}: the run is at step {first}; num_steps and num_epochs can only make it longer")
     logger.info(
-        f"Training steps {first + 1} to {last}, {task.steps_per_epoch} an epoch"
-        if first < last
-        else "Already trained"
+        f"Training steps {first + 1} to {last}, {task.steps_per_epoch} an epoch" if first < last else "Already trained"
     )
 
     def params() -> dict[str, Any]:
@@ -114,16 +107,26 @@ def _run(config: ConfigDict, task: Task, workdir: Path, checkpoints: Checkpoints
             logs = stack.enter_context(contextlib.closing(Logs(workdir, first)))
         if leader and first:
             task.save(params(), first, workdir / model_file.NAME)
-        update, (state, frozen) = make_step(loss_terms(config, task), weights, optimizer), replicate((state, frozen))
+        update, (state, frozen) = (
+            make_step(loss_terms(config, task), weights, optimizer),
+            replicate((state, frozen)),
+        )
         batches = prefetch(
             task.batches(devices.local_shards(config.accumulate)), range(first, last), config.data.workers
         )
         asked = stack.enter_context(_stop_requests())
         bar = stack.enter_context(
-            tqdm(initial=first, total=last, unit="step", disable=not leader, mininterval=1)
+            tqdm(
+                initial=first,
+                total=last,
+                unit="step",
+                disable=not leader,
+                mininterval=1 if sys.stderr.isatty() else 30,
+            )
         )
         profiler = stack.enter_context(contextlib.ExitStack())
-        shape, pending = (jax.local_device_count(), config.accumulate), []
+        shape = (jax.local_device_count(), config.accumulate)
+        pending: list[tuple[int, Report]] = []
         for step, batch in enumerate(batches, first + 1):
             if config.profile and step - first == PROFILED_STEPS.start:
                 profiler.enter_context(jax.profiler.trace(workdir / "tensorboard"))

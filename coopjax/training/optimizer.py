@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import jax
 import jax.numpy as jnp
 import optax
 from ml_collections import ConfigDict
@@ -20,21 +21,27 @@ def make_schedule(settings: ConfigDict, steps: int, steps_per_epoch: int) -> opt
     if settings.schedule == "cosine":
         warmup = settings.warmup_steps
         return lambda step: (
-            settings.rate
-            * jnp.minimum((step + 1) / (warmup + 1), 1)
-            * (0.505 + 0.495 * jnp.cos(jnp.pi * step / steps))
+            settings.rate * jnp.minimum((step + 1) / (warmup + 1), 1) * (0.505 + 0.495 * jnp.cos(jnp.pi * step / steps))
         )
     raise InputError("config key optimizer.schedule must be epochs or cosine")
+
+
+def _clip(limit: float) -> optax.GradientTransformation:
+    """Optax's own adds the squares up one by one, a chain that XLA copies into the update of every weight."""
+
+    def clip(grads: optax.Updates, _: optax.Params | None) -> optax.Updates:
+        length = jnp.linalg.norm(jnp.stack([jnp.linalg.norm(grad.ravel()) for grad in jax.tree.leaves(grads)]))
+        return jax.tree.map(lambda grad: grad * (limit / jnp.maximum(length, limit)), grads)
+
+    return optax.stateless(clip)
 
 
 def make_optimizer(settings: ConfigDict, schedule: optax.Schedule) -> optax.GradientTransformation:
     """For a flat dict of weights by path."""
     return optax.chain(
-        optax.clip_by_global_norm(settings.clip) if settings.clip else optax.identity(),
+        _clip(settings.clip) if settings.clip else optax.identity(),
         optax.scale_by_adam(b2=settings.beta2),
-        optax.add_decayed_weights(
-            settings.weight_decay, lambda params: {k: k.endswith("kernel") for k in params}
-        ),
+        optax.add_decayed_weights(settings.weight_decay, lambda params: {k: k.endswith("kernel") for k in params}),
         optax.masked(
             optax.scale(settings.backbone_factor),
             lambda params: {k: k.startswith("backbone/") for k in params},

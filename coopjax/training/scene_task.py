@@ -6,6 +6,7 @@ import dataclasses
 import functools
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import jax
 import numpy as np
@@ -19,9 +20,10 @@ from coopjax.data.plan import Epochs, Plan
 from coopjax.data.sources import open_source
 from coopjax.data.training_set import TrainingSet
 from coopjax.errors import InputError
-from coopjax.evaluation.evaluate import check_source, evaluate
+from coopjax.evaluation.evaluate import Evaluation, check_source, evaluate, scoring_options
 from coopjax.evaluation.results import write_results
 from coopjax.evaluation.tables import headline
+from coopjax.inference.boxes2d import BoxSource
 from coopjax.inference.model import Model
 from coopjax.losses import Batch, Prediction
 from coopjax.losses.prediction import decode
@@ -49,18 +51,14 @@ def _make_plan(config: ConfigDict, scenes: TrainingSet, shards: int) -> Plan:
     )
     pools = [Epochs(photos, scenes.counts, config.batch_size, [config.seed, 0])]
     if len(photoless := np.flatnonzero((scenes.has_photo == 0) & (scenes.counts > 0))):
-        pools.append(
-            Epochs(photoless, scenes.counts, config.batch_size * config.data.photoless, [config.seed, 1])
-        )
+        pools.append(Epochs(photoless, scenes.counts, config.batch_size * config.data.photoless, [config.seed, 1]))
     return Plan(pools, scenes.counts, shards, config.data.capacities)
 
 
 class SceneTask:
     def __init__(self, config: ConfigDict, shards: int) -> None:
         self.config, settings = config, config.model.to_dict()
-        self.scenes = TrainingSet(
-            config.data, photoless=config.data.photoless > 0 and settings["name"] == "onepass"
-        )
+        self.scenes = TrainingSet(config.data, photoless=config.data.photoless > 0 and settings["name"] == "onepass")
         self._parent = model_file.load_model(config.init_from, ModelRecord) if config.init_from else None
         parent = self._parent[1] if self._parent else None
         priors = self.scenes.counter.priors(self.scenes.classes, parent.priors if parent else None)
@@ -68,6 +66,8 @@ class SceneTask:
         self.val = open_source(config.data.val, config.data.dir or None) if config.data.val else None
         if self.val is not None:
             check_source(self.val, trained_on.__contains__, allow_trained=True)
+        self._scoring = scoring_options(config.eval.to_dict())
+        BoxSource(self._scoring["detections"], None)  # Found wanting now, rather than after the training.
 
         self.network = build_network(settings, priors)
         self._pretrained, backbone = pretrained_params(settings)
@@ -79,13 +79,9 @@ class SceneTask:
         self._features = None
         if isinstance(self.network, OnePass) and has_frozen_backbone(settings):
             if config.data.workers or "backbone" in (self._parent[0] if self._parent else {}):
-                raise InputError(
-                    "data.workers, and init_from a fine-tuned backbone, need model.finetune=true"
-                )
+                raise InputError("data.workers, and init_from a fine-tuned backbone, need model.finetune=true")
             weights = self._pretrained["backbone"]
-            self._features = CachedBackbone(
-                settings, self.network.encoder(), weights, backbone, config.data.cache_gb
-            )
+            self._features = CachedBackbone(settings, self.network.encoder(), weights, backbone, config.data.cache_gb)
         self.examples = Examples(self.scenes, settings, priors, self._features)
         self.plan = _make_plan(config, self.scenes, shards)
         self.steps_per_epoch = self.plan.pools[0].steps
@@ -95,15 +91,11 @@ class SceneTask:
             [self.examples(self.plan.scenes(0)[0, 0], np.random.default_rng(0))],
             max(self.scenes.counts.max(), 1),
         )
-        key = jax.random.key(
-            self.config.seed, impl="rbg"
-        )  # The default generator takes far longer to compile.
+        key = jax.random.key(self.config.seed, impl="rbg")  # The default generator takes far longer to compile.
         params = jax.device_get(jax.jit(self.network.init)(key, example.inputs)["params"])
         params = inherit(params, {} if self._features else self._pretrained)
         if self._parent:
-            params = inherit(
-                params, self._parent[0], self.record.priors.classes, self._parent[1].priors.classes
-            )
+            params = inherit(params, self._parent[0], self.record.priors.classes, self._parent[1].priors.classes)
         return params
 
     def batches(self, shards: range) -> Callable[[int], Batch]:
@@ -113,23 +105,28 @@ class SceneTask:
         return "scenes " + ", ".join(self.scenes[index].id for index in self.plan.scenes(step).ravel())
 
     def predict(self, params: Params, batch: Batch) -> Prediction:
-        return decode(
-            self.network.apply({"params": params}, batch.inputs, train=True), batch.inputs, batch.labels
-        )
+        parameters: Any = self.network.apply({"params": params}, batch.inputs, train=True)
+        return decode(parameters, batch.inputs, batch.labels)
 
     @functools.cached_property
     def _model(self) -> Model:
         """Kept, so that validation compiles once."""
-        return Model(
-            self.record, self._pretrained if self._features else {}, cache_gb=self.config.data.cache_gb
+        return Model(self.record, self._pretrained if self._features else {}, cache_gb=self.config.data.cache_gb)
+
+    def _evaluate(self, params: Params, *, intervals: bool = True) -> Evaluation:
+        assert self.val is not None
+        return evaluate(
+            self._model.with_params(params),
+            self.val,
+            allow_trained=True,
+            intervals=intervals,
+            **self._scoring,
         )
 
     def validate(self, params: Params) -> dict[str, float]:
         if self.val is None:
             return {}
-        scores = evaluate(
-            self._model.with_params(params), self.val, allow_trained=True, intervals=False
-        ).scores
+        scores = self._evaluate(params, intervals=False).scores
         return {f"val/{name}": value for name, value in headline(scores).items()}
 
     def save(self, params: Params, step: int, path: Path) -> None:
@@ -137,6 +134,4 @@ class SceneTask:
 
     def finish(self, params: Params, workdir: Path) -> None:
         if self.val is not None:
-            write_results(
-                evaluate(self._model.with_params(params), self.val, allow_trained=True), workdir, workdir
-            )
+            write_results(self._evaluate(params), workdir, workdir)

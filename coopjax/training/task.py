@@ -13,7 +13,10 @@ from coopjax.errors import InputError
 from coopjax.losses.penalties import Total
 from coopjax.models.architectures import Params
 
-TASKS = {"scenes": "coopjax.training.scene_task:SceneTask", "keypoints": "coopjax.training.keypoint_task:KeypointTask"}
+TASKS = {
+    "scenes": "coopjax.training.scene_task:SceneTask",
+    "keypoints": "coopjax.training.keypoint_task:KeypointTask",
+}
 
 
 class Task(Protocol):
@@ -49,8 +52,7 @@ def make_task(config: ConfigDict, shards: int) -> Task:
 def loss_weights(config: ConfigDict) -> dict[str, float]:
     """The terms in use. One of weight zero is not computed, nor is any part of the network that only it needs."""
     weights = {
-        name: term.weight * (config.lambda_coop if term.cooperative else 1)
-        for name, term in config.losses.items()
+        name: term.weight * (config.lambda_coop if term.cooperative else 1) for name, term in config.losses.items()
     }
     return {name: weight for name, weight in weights.items() if weight}
 

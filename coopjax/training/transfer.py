@@ -14,9 +14,7 @@ from coopjax.models.architectures import Params
 logger = logging.getLogger(__name__)
 
 
-def inherit(
-    params: Params, source: Params, classes: Sequence[str] = (), source_classes: Sequence[str] = ()
-) -> Params:
+def inherit(params: Params, source: Params, classes: Sequence[str] = (), source_classes: Sequence[str] = ()) -> Params:
     """`params` with whatever `source` also has. Weights named `class_*` have a row a class, matched by name."""
     flat, given = (traverse_util.flatten_dict(tree, sep="/") for tree in (params, source))
     shared = [name for name in classes if name in source_classes]
@@ -24,7 +22,7 @@ def inherit(
         by_class = path.rpartition("/")[2].startswith("class_")
         if flat[path].shape[by_class:] != given[path].shape[by_class:]:
             raise InputError(
-                f"the weights to start from do not fit this model: {path} is {given[path].shape}, not {flat[path].shape}"
+                f"the weights to start from do not fit: {path} is {given[path].shape}, not {flat[path].shape}"
             )
         if by_class:
             flat[path] = np.array(flat[path])

@@ -40,17 +40,21 @@ def locked(workdir: Path) -> Iterator[None]:
 def _code_digests() -> dict[str, str]:
     root = Path(coopjax.__file__).parent
     files = (
-        path
-        for path in sorted(root.rglob("*.py"))
-        if path.parent.name not in ("cli", "viz", "configs", "data_prep")
+        path for path in sorted(root.rglob("*.py")) if path.parent.name not in ("cli", "viz", "configs", "data_prep")
     )
-    return {
-        path.relative_to(root).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest()[:8] for path in files
-    }
+    return {path.relative_to(root).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest()[:8] for path in files}
 
 
 def _changed(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     return sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
+
+
+def read_record(workdir: Path) -> dict[str, Any]:
+    with reading(workdir / RECORD):
+        record = json.loads((workdir / RECORD).read_text(encoding="utf-8"))
+        if record["version"] > VERSION:
+            raise ValueError(f"format version {record['version']} needs a newer coopjax")
+    return record
 
 
 def check_config(workdir: Path, config: dict[str, Any], *, resuming: bool) -> dict[str, Any] | None:
@@ -58,14 +62,9 @@ def check_config(workdir: Path, config: dict[str, Any], *, resuming: bool) -> di
     if not resuming:
         ours = ["metrics.jsonl"] * (not (workdir / RECORD).exists())
         if found := [name for name in (model_file.NAME, "eval.json", *ours) if (workdir / name).exists()]:
-            raise InputError(
-                f"{workdir}: holds {found[0]} but no checkpoint to resume from; use another workdir"
-            )
+            raise InputError(f"{workdir}: holds {found[0]} but no checkpoint to resume from; use another workdir")
         return None
-    with reading(workdir / RECORD):
-        record = json.loads((workdir / RECORD).read_text(encoding="utf-8"))
-        if record["version"] > VERSION:
-            raise ValueError(f"format version {record['version']} needs a newer coopjax")
+    record = read_record(workdir)
     old, new = (traverse_util.flatten_dict(tree, sep=".") for tree in (record["config"], config))
     for key in _changed(old, new):
         if key not in _MAY_CHANGE:
@@ -80,9 +79,7 @@ def check_config(workdir: Path, config: dict[str, Any], *, resuming: bool) -> di
 
 def check_inputs(workdir: Path, record: dict[str, Any] | None, inputs: dict[str, str]) -> None:
     if record and (changed := _changed(record["inputs"], inputs)):
-        raise InputError(
-            f"{workdir}: the content of {changed[0]} has changed since the run began; use another workdir"
-        )
+        raise InputError(f"{workdir}: the content of {changed[0]} has changed since the run began; use another workdir")
 
 
 def write_record(workdir: Path, config: dict[str, Any], inputs: dict[str, str]) -> None:

@@ -52,9 +52,7 @@ def _check_apart(source: Source, folder: Path) -> None:
     if isinstance(source.scenes, SceneFile):
         photos = (scene.image.resolve() for scene in source.scenes if isinstance(scene.image, Path))
         images = (folder / IMAGES).resolve()
-        if source.scenes.path.resolve() == (folder / SCENES).resolve() or images in {
-            p.parent for p in photos
-        }:
+        if source.scenes.path.resolve() == (folder / SCENES).resolve() or images in {p.parent for p in photos}:
             raise InputError(f"{folder} holds the source or its photos; choose another --out")
 
 
@@ -72,6 +70,4 @@ def export_source(source: Source, folder: Path, *, pictures: int = 0, overwrite:
             target = folder / path.relative_to(scratch)
             target.parent.mkdir(exist_ok=True)
             path.replace(target)
-    logger.info(
-        f"Wrote {len(source):,} scenes to {folder / SCENES}" + f", and {folder / PICTURES}" * (pictures > 0)
-    )
+    logger.info(f"Wrote {len(source):,} scenes to {folder / SCENES}" + f", and {folder / PICTURES}" * (pictures > 0))

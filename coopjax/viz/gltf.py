@@ -41,8 +41,22 @@ def scene_to_glb(scene: Scene) -> bytes:
         linear = world_from_camera(0.0, 0.0, box.heading) * np.maximum(box.size, 1e-3)
         nodes.append({"name": name, "mesh": len(meshes), "matrix": _matrix(linear, box.center)})
         indices = 1 if mode == _TRIANGLES else 2
-        meshes.append({"primitives": [{"attributes": {"POSITION": 0}, "indices": indices, "mode": mode, "material": len(materials)}]})
-        surface = {"baseColorFactor": [*((channel / 255) ** 2.2 for channel in color), 1], "metallicFactor": 0}
+        meshes.append(
+            {
+                "primitives": [
+                    {
+                        "attributes": {"POSITION": 0},
+                        "indices": indices,
+                        "mode": mode,
+                        "material": len(materials),
+                    }
+                ]
+            }
+        )
+        surface = {
+            "baseColorFactor": [*((channel / 255) ** 2.2 for channel in color), 1],
+            "metallicFactor": 0,
+        }
         materials.append({"pbrMetallicRoughness": surface})
 
     if scene.layout:
@@ -51,7 +65,13 @@ def scene_to_glb(scene: Scene) -> bytes:
         add(scene.labels[i], scene.boxes[i], class_color(scene.labels[i]), _TRIANGLES)
     camera, (width, height) = scene.camera, scene.size
     assert camera.K is not None
-    nodes.append({"name": "camera", "camera": 0, "matrix": _matrix(world_from_camera(camera.pitch, camera.roll, camera.yaw), np.zeros(3))})
+    nodes.append(
+        {
+            "name": "camera",
+            "camera": 0,
+            "matrix": _matrix(world_from_camera(camera.pitch, camera.roll, camera.yaw), np.zeros(3)),
+        }
+    )
     lens = {"yfov": 2 * np.arctan(height / 2 / camera.K[1, 1]), "aspectRatio": width / height, "znear": 0.05}
     offsets = np.cumsum([0, *(array.nbytes for array in _ARRAYS)]).tolist()
     document = {
@@ -63,9 +83,18 @@ def scene_to_glb(scene: Scene) -> bytes:
         "materials": materials,
         "cameras": [{"type": "perspective", "perspective": lens}],
         "buffers": [{"byteLength": offsets[-1]}],
-        "bufferViews": [{"buffer": 0, "byteOffset": offsets[i], "byteLength": array.nbytes} for i, array in enumerate(_ARRAYS)],
+        "bufferViews": [
+            {"buffer": 0, "byteOffset": offsets[i], "byteLength": array.nbytes} for i, array in enumerate(_ARRAYS)
+        ],
         "accessors": [
-            {"bufferView": 0, "componentType": 5126, "count": 8, "type": "VEC3", "min": [-0.5] * 3, "max": [0.5] * 3},
+            {
+                "bufferView": 0,
+                "componentType": 5126,
+                "count": 8,
+                "type": "VEC3",
+                "min": [-0.5] * 3,
+                "max": [0.5] * 3,
+            },
             *({"bufferView": i, "componentType": 5123, "count": _ARRAYS[i].size, "type": "SCALAR"} for i in (1, 2)),
         ],
     }

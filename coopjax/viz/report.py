@@ -17,7 +17,8 @@ from coopjax.viz.overlay import draw_overlay
 from coopjax.viz.plan import draw_plan
 
 _STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #222; max-width: 1200px; margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere }
+body { font: 15px/1.5 system-ui, sans-serif; color: #222; max-width: 1200px; margin: 2em auto; padding: 0 1em }
+p, figcaption { overflow-wrap: anywhere }
 .row { display: flex; flex-wrap: wrap; gap: 1em 4em; align-items: flex-start }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .15em .7em; text-align: right; border-bottom: 1px solid #e4e4e4 }
@@ -56,7 +57,11 @@ def _charts(title: str, curves: Curves, *, unit_square: bool = False) -> str:
 
 
 def _table(rows: list[list[str]]) -> str:
-    cells = ("".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) for i, row in enumerate(rows) for tag in ["td" if i else "th"])
+    cells = (
+        "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row)
+        for i, row in enumerate(rows)
+        for tag in ["td" if i else "th"]
+    )
     return "<table>" + "".join(f"<tr>{row}</tr>" for row in cells) + "</table>"
 
 
@@ -78,8 +83,14 @@ def report_html(
     galleries: Mapping[str, list[tuple[Scene, Scene]]],
 ) -> str:
     names = dict.fromkeys(name for row in history for name in row if name != "step")
-    logged = {name: ([row["step"] for row in history if name in row], [row[name] for row in history if name in row]) for name in names}
-    ranked = {name: (np.r_[0, recall, recall[-1:]], np.r_[precision[:1], precision, 0]) for name, (recall, precision) in precision_recall.items()}
+    logged = {
+        name: ([row["step"] for row in history if name in row], [row[name] for row in history if name in row])
+        for name in names
+    }
+    ranked = {
+        name: (np.r_[0, recall, recall[-1:]], np.r_[precision[:1], precision, 0])
+        for name, (recall, precision) in precision_recall.items()
+    }
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
         f"<title>coopjax report</title><style>{_STYLE}</style><h1>coopjax report</h1>",
@@ -87,7 +98,11 @@ def report_html(
         f'<div class="row">{"".join(map(_table, tables))}</div>',
         _charts("3D detection: precision over recall", ranked, unit_square=True),
         _charts("Loss terms and validation, by step", logged),
-        *(f"<h2>{title}</h2>" + "".join(_example(*pair) for pair in pairs) for title, pairs in galleries.items() if pairs),
+        *(
+            f"<h2>{title}</h2>" + "".join(_example(*pair) for pair in pairs)
+            for title, pairs in galleries.items()
+            if pairs
+        ),
         "</html>",
     ]
     return "\n".join(parts)
