@@ -1,6 +1,6 @@
 """Measures the figures of docs/skeletons.md.
 
-python benchmarks/skeletons.py DATA [annotations chairs noise rendered photos retrieval] [--model MODEL]
+python benchmarks/skeletons.py DATA [keypoint5 chairs noise rendered photos retrieval] [--model MODEL]
 
 DATA holds `furniture/` (Keypoint-5 annotations, KeypointNet's chairs, IKEA crops) and `sample/` (SUN RGB-D).
 """
@@ -23,11 +23,10 @@ from coopjax.data.keypoint_sources import open_annotations
 from coopjax.data.packing import stack_shards
 from coopjax.evaluation.skeletons import as_table, evaluate_skeletons
 from coopjax.evaluation.tables import aligned
-from coopjax.geometry import project_box, wrap_angle
+from coopjax.geometry import project_points, wrap_angle
 from coopjax.geometry.arrays import Array, norm
-from coopjax.geometry.camera import azimuth
+from coopjax.geometry.camera import azimuth, turn
 from coopjax.geometry.heatmaps import Peaks, log_gaussians, read_peaks
-from coopjax.geometry.rectangles import box2d_size
 from coopjax.geometry.skeletons import CATEGORIES, POINTS, RANGES, Fit, pad, project_skeleton
 from coopjax.inference.skeleton_fitting import LEEWAY, STEPS, refine
 from coopjax.inference.skeleton_model import SkeletonModel, interpret
@@ -39,16 +38,17 @@ from coopjax.scenes.keypoints import Annotation
 KEYPOINTNET_IDS = (17, 20, 19, 18, 4, 5, 3, 2, 0, 1)
 HEATMAP = (40, 30)
 STARTS = 8
+LATTICE = np.stack(np.meshgrid(*[np.linspace(-0.45, 0.45, 10)] * 3), axis=-1).reshape(-1, 3)
 
 
 def _with_and_without_refinement(model: SkeletonModel, labels: Any, *, from_photos: bool = False) -> None:
     for steps in (0, STEPS):
         scores = evaluate_skeletons(model, labels, from_photos=from_photos, steps=steps)
-        recall = {name: round(curve["average"], 3) for name, curve in scores["all"]["recall"].items()}
+        recall = {name: round(float(curve["average"]), 3) for name, curve in scores["all"]["recall"].items()}
         print(f"{steps} steps of refinement; average recall {recall}\n{as_table(scores)}")
 
 
-def annotations(model: SkeletonModel, args: argparse.Namespace) -> None:
+def keypoint5(model: SkeletonModel, args: argparse.Namespace) -> None:
     _with_and_without_refinement(
         model, open_annotations(str(args.data / "furniture/mp100_furniture/mp100_furniture.json"))
     )
@@ -62,9 +62,9 @@ def _keypointnet(data: Path) -> list[Annotation]:
         if points.keys() >= set(KEYPOINTNET_IDS):
             solid = np.array([points[i] for i in KEYPOINTNET_IDS]) * (-1, 1, -1)
             solid = (solid - solid.mean(0)) / norm(np.ptp(solid, axis=0))
-            turn, elevation, distance = rng.uniform((-np.pi, 0, 1.2), (np.pi, np.radians(40), 5))
-            flat = project_skeleton(solid, azimuth=turn, elevation=elevation, inverse_focal=1 / distance)
-            found.append(Annotation(chair["model_id"], "chair", 300 * flat, keypoints3d=solid, azimuth=turn))
+            angle, elevation, distance = rng.uniform((-np.pi, 0, 1.2), (np.pi, np.radians(40), 5))
+            flat = project_skeleton(solid, azimuth=angle, elevation=elevation, inverse_focal=1 / distance)
+            found.append(Annotation(chair["model_id"], "chair", 300 * flat, keypoints3d=solid, azimuth=angle))
     return found
 
 
@@ -76,8 +76,8 @@ def _optimise(peaks: Peaks, category: Array) -> Fit:
     """The same objective as refinement, but from the mean shape at several azimuths, and with no network."""
     count, leeway = len(category), LEEWAY._replace(size=0.3, azimuth=1.0, elevation=0.3, inverse_focal=0.15)
 
-    def from_azimuth(turn: Array) -> tuple[Fit, Array]:
-        mean = Fit(0.45, RANGES[0].mean(-1), turn, 0.35, 0.0, np.zeros(2), 0.15)
+    def from_azimuth(angle: Array) -> tuple[Fit, Array]:
+        mean = Fit(0.45, RANGES[0].mean(-1), angle, 0.35, 0.0, np.zeros(2), 0.15)
         start = jax.tree.map(lambda x: jnp.broadcast_to(jnp.float32(x), (count, *np.shape(x))), mean)
         return refine(start, peaks, category, leeway=leeway)
 
@@ -90,9 +90,7 @@ def noise(model: SkeletonModel, args: argparse.Namespace) -> None:
     labels, rng = _keypointnet(args.data)[:300], np.random.default_rng(1)
     flat = np.array([label.keypoints for label in labels])
     flat -= (flat.min(1, keepdims=True) + flat.max(1, keepdims=True)) / 2
-    clean = np.exp(
-        log_gaussians(flat * 13 / np.abs(flat).max((1, 2), keepdims=True) + (15, 20), 1.0, HEATMAP)
-    )
+    clean = np.exp(log_gaussians(flat * 13 / np.abs(flat).max((1, 2), keepdims=True) + (15, 20), 1.0, HEATMAP))
     settings, params, category = (
         model.settings["interpreter"],
         model.params["interpreter"],
@@ -105,13 +103,9 @@ def noise(model: SkeletonModel, args: argparse.Namespace) -> None:
     }
     rows = [["noise", "method", "azimuth, median °", "mean °", "3D RMSE, median %", "CPU ms a chair"]]
     for share in (0, 0.05, 0.1, 0.15, 0.2):
-        places, deviations = read_peaks(
-            np.where(rng.random(clean.shape) < share, rng.random(clean.shape) < 0.5, clean)
-        )
+        places, deviations = read_peaks(np.where(rng.random(clean.shape) < share, rng.random(clean.shape) < 0.5, clean))
         each = zip(places, norm(deviations) / 2**0.5, strict=True)
-        peaks = stack_shards(
-            [Peaks(pad(xy, POINTS), pad(blur, POINTS), np.arange(POINTS) < 10) for xy, blur in each]
-        )
+        peaks = stack_shards([Peaks(pad(xy, POINTS), pad(blur, POINTS), np.arange(POINTS) < 10) for xy, blur in each])
         peaks = peaks.normalized()[0]
         for name, method in methods.items():
             if not share:
@@ -119,12 +113,9 @@ def noise(model: SkeletonModel, args: argparse.Namespace) -> None:
             started = time.process_time()
             fit = jax.device_get(method(peaks, category))
             cost = (time.process_time() - started) * 1e3 / len(labels)
-            found = zip(fit.viewpoint()[0], fit.points(category), labels, strict=True)
+            found: Any = zip(fit.viewpoint()[0], fit.points(category), labels, strict=True)
             turns, errors = np.array(
-                [
-                    (azimuth_error(a, t.azimuth), structure_rmse(p[:10], t.keypoints3d, "chair"))
-                    for a, p, t in found
-                ]
+                [(azimuth_error(a, t.azimuth), structure_rmse(p[:10], t.keypoints3d, "chair")) for a, p, t in found]
             ).T
             figures = (np.median(turns), turns.mean(), 100 * np.median(errors))
             rows.append([f"{share:.0%}", name, *(f"{x:.1f}" for x in figures), f"{cost:.3f}"])
@@ -136,16 +127,16 @@ def rendered(model: SkeletonModel, args: argparse.Namespace) -> None:
 
 
 def photos(model: SkeletonModel, args: argparse.Namespace) -> None:
-    """Beds and sofas with three quarters of their projected box in view, cropped by their labelled 2D box."""
+    """Beds and sofas with three quarters of their 3D box's volume in view, cropped by their labelled 2D box."""
     sightings, truths = [], []
     for scene in SceneFile(args.data / "sample" / args.scenes):
         objects = scene.things
+        assert scene.image is not None
         for i in np.flatnonzero(objects.among(["bed", "sofa"]) & objects.has_3d & objects.has_2d):
-            box, whole = objects.boxes[i], project_box(objects.boxes[i], **scene.camera.pose)
-            if box2d_size(scene.projected_boxes()[i]).prod() >= 0.75 * box2d_size(whole).prod():
-                sightings.append(
-                    model.locate(scene.image, objects.labels[i], objects.box2d[i], name=scene.id)
-                )
+            box = objects.boxes[i]
+            pixels = project_points(box.center + turn(LATTICE * box.size, box.heading), **scene.camera.pose)
+            if ((pixels > 0) & (pixels < scene.size)).all(-1).mean() >= 0.75:
+                sightings.append(model.locate(scene.image, objects.labels[i], objects.box2d[i], name=scene.id))
                 truths.append(box.heading - azimuth(box.center))
 
     def errors(guesses: Any) -> np.ndarray:
@@ -173,15 +164,10 @@ def retrieval(model: SkeletonModel, args: argparse.Namespace) -> None:
     found = model.interpret([model.locate(paths[crop["image"]], crop["category"]) for crop in crops])
     products, categories = (np.array([crop[name] for crop in crops]) for name in ("product", "category"))
     same = {
-        by: products[[near[0][0] for near in nearest(found, by, 1)]] == products
-        for by in ("structure", "viewpoint")
+        by: products[[near[0][0] for near in nearest(found, by, 1)]] == products for by in ("structure", "viewpoint")
     }
-    same["chance"] = ((products == products[:, None]).sum(1) - 1) / (
-        (categories == categories[:, None]).sum(1) - 1
-    )
-    groups = {name: categories == name for name in CATEGORIES if name in categories} | {
-        "all": categories != ""
-    }
+    same["chance"] = ((products == products[:, None]).sum(1) - 1) / ((categories == categories[:, None]).sum(1) - 1)
+    groups = {name: categories == name for name in CATEGORIES if name in categories} | {"all": categories != ""}
     rows = [
         [name, str(mask.sum()), *(f"{100 * x[mask].mean():.1f}" for x in same.values())]
         for name, mask in groups.items()
@@ -190,10 +176,8 @@ def retrieval(model: SkeletonModel, args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (annotations, chairs, noise, rendered, photos, retrieval)}
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parts = {part.__name__: part for part in (keypoint5, chairs, noise, rendered, photos, retrieval)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts), help="default: all")
     parser.add_argument("--model", help="default: the shipped one")

@@ -48,9 +48,7 @@ class Keypoint5(Builder):
         )
 
     def example(self, item: Annotation) -> dict[str, Any]:
-        return {
-            name: getattr(item, name) for name in ("id", "category", "image", "keypoints", "disagreement")
-        }
+        return {name: getattr(item, name) for name in ("id", "category", "image", "keypoints", "disagreement")}
 
 
 def _read_clicks(content: bytes, count: int) -> np.ndarray:
@@ -62,7 +60,8 @@ def _read_clicks(content: bytes, count: int) -> np.ndarray:
     if coords.ndim != 4 or len(coords) != 2 or coords.shape[1] < count:
         raise ValueError(f"`coords` has shape {coords.shape}, not (2, {count}, annotators, photos)")
     clicks = coords[:, :count].T
-    return np.where((np.isfinite(clicks).all(-1) & clicks.any(-1))[..., None], clicks, np.nan)
+    clicked = np.isfinite(clicks).all(-1, keepdims=True) & clicks.any(-1, keepdims=True)
+    return np.where(clicked, clicks, np.nan)
 
 
 def consensus(clicks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -77,9 +76,7 @@ class Photos:
         self.splits: dict[str, list[str]] = {"train": [], "val": [], "test": []}
         for category in categories:
             with reading(f"{path}: {category}/coords.mat"):
-                self._clicks[category] = _read_clicks(
-                    download.read(f"{category}/coords.mat"), SKELETONS[category].size
-                )
+                self._clicks[category] = _read_clicks(download.read(f"{category}/coords.mat"), SKELETONS[category].size)
             for split in ("train", "test"):
                 with reading(f"{path}: {category}/{split}.txt"):
                     lines = download.text(f"{category}/{split}.txt").split()
@@ -102,4 +99,4 @@ class Photos:
 
 class Annotations(Records):
     def decode(self, example: dict[str, Any]) -> Annotation:
-        return Annotation(**example | {name: _text(example[name]) for name in ("id", "category")})
+        return Annotation(_text(example.pop("id")), _text(example.pop("category")), **example)

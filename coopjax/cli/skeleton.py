@@ -17,24 +17,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", required=True, type=Path, metavar="DIR")
     parser.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
     what = parser.add_mutually_exclusive_group()
-    what.add_argument(
-        "--category", metavar="NAME", help="each photo shows one chair, swivelchair, bed, sofa or table"
-    )
+    what.add_argument("--category", metavar="NAME", help="each photo shows one chair, swivelchair, bed, sofa or table")
     what.add_argument("--keypoints", type=Path, metavar="COCO.json", help="in place of photos")
     what.add_argument(
         "--detections", default="shipped", metavar="D", help="a file of detections, or a model to detect with"
     )
-    parser.add_argument(
-        "--min-score", type=fraction, metavar="S", help="default: 0.3 for a model's detections, else 0"
-    )
+    parser.add_argument("--min-score", type=fraction, metavar="S", help="default: 0.3 for a model's detections, else 0")
     parser.add_argument("--model", metavar="WORKDIR|FILE", help="default: the shipped skeleton model")
     parser.add_argument("--backbone", metavar="FILE", help="a local copy of the pretrained backbone")
     parser.add_argument(
         "--refine", type=int, metavar="STEPS", help="gradient steps on each fit (default: 100; 0 for none)"
     )
-    parser.add_argument(
-        "--similar", choices=["structure", "viewpoint"], help="list each object's five nearest others"
-    )
+    parser.add_argument("--similar", choices=["structure", "viewpoint"], help="list each object's five nearest others")
     parser.add_argument("--map", action="store_true", help="lay each category's objects out by viewpoint")
     parser.add_argument("--no-pictures", action="store_true", help="draw no picture of each skeleton")
 
@@ -57,13 +51,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"--category {args.category}: no such skeleton; there are {', '.join(CATEGORIES)}")
     if not 0 <= steps <= MAX_STEPS:
         raise InputError(f"--refine takes from 0 to {MAX_STEPS:,} steps, not {steps}")
-    drawn = [(args.out / name).resolve() for name in (export.PICTURES, export.MAPS)]
-    scenes = [
-        scene
-        for part in list_scenes(args.inputs)
-        for scene in part
-        if not (isinstance(scene.image, Path) and scene.image.resolve().parent in drawn)
-    ]
+    scenes = [scene for part in list_scenes(args.inputs, skip=args.out / export.PICTURES) for scene in part]
     claim_output(args.out, export.OUTPUTS, args.overwrite)
     model = SkeletonModel.load(args.model, backbone=args.backbone)
     if args.keypoints:
@@ -78,10 +66,7 @@ def run(args: argparse.Namespace) -> int:
     subjects = gathered.subjects
     found = model.interpret([subject.sighting for subject in subjects], steps=steps)
     if not args.keypoints:  # Given keypoints keep their order.
-        found = [
-            dataclasses.replace(each.canonical(), score=s.score)
-            for each, s in zip(found, subjects, strict=True)
-        ]
+        found = [dataclasses.replace(each.canonical(), score=s.score) for each, s in zip(found, subjects, strict=True)]
     photos = [subject.photo for subject in subjects]
     (args.out / export.SIMILAR).unlink(missing_ok=True)  # An earlier one's indices would be wrong now.
     export.write_skeletons(found, args.out)

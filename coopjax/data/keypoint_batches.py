@@ -29,9 +29,7 @@ class LabelledPhoto:
         assert annotation.image is not None
         self.size = read_header(annotation.image).size
         self.id, self.box2d, self.labels = annotation.id, annotation.box2d, annotation.peaks
-        self.image = (
-            annotation.image if isinstance(annotation.image, Path) else None
-        )  # Others are read again.
+        self.image = annotation.image if isinstance(annotation.image, Path) else None  # Others are read again.
         self.category = CATEGORIES.index(annotation.category)
 
 
@@ -60,14 +58,13 @@ class KeypointBatches:
         """A photo has `data.views` crops, whatever the seed, so that runs share their cached features."""
         (source, row), photo = self._places[index], self.photos[index]
         seed = np.random.default_rng([self._config.seed, step, index]).integers(2**31)
-        crop = random_crop(
-            np.random.default_rng([row, seed % self._config.data.views]), photo.box2d, photo.size
-        )
+        crop = random_crop(np.random.default_rng([row, seed % self._config.data.views]), photo.box2d, photo.size)
         size = box2d_size(crop.window)
         labels = photo.labels._replace(points=photo.labels.points - crop.window[:2])
         labels = labels.mirrored(photo.category, size[0]) if crop.mirrored else labels
-        assert self._encoder is not None
-        features = self._encoder.of_photo(photo.image or source[row].image, photo.size)(crop)
+        image = photo.image or source[row].image
+        assert self._encoder is not None and image is not None
+        features = self._encoder.of_photo(image, photo.size)(crop)
         return Crops(features, np.int32(photo.category), size, np.int32(seed), labels)
 
     def __call__(self, shards: range, step: int) -> KeypointBatch:

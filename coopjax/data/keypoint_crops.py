@@ -32,9 +32,7 @@ class Crop(NamedTuple):
     mirrored: bool = False
 
 
-def crop_around(
-    box2d: np.ndarray | None, image_size: tuple[int, int], margins: float | np.ndarray = MARGIN
-) -> Crop:
+def crop_around(box2d: np.ndarray | None, image_size: tuple[int, int], margins: float | np.ndarray = MARGIN) -> Crop:
     """Cut to the photo. Without a box, or with one that is off the photo, it is the whole photo."""
     whole = np.array([0, 0, *image_size], float)
     if box2d is None:
@@ -65,9 +63,7 @@ class CropEncoder:
 
     def _encode(self, picture: Image.Image, image_size: tuple[int, int], crop: Crop) -> np.ndarray:
         """`picture` is the photo, which has `image_size`, or a reduced copy of it."""
-        x0, y0, x1, y1 = clip_to_image(
-            crop.window * both_corners(np.divide(picture.size, image_size)), picture.size
-        )
+        x0, y0, x1, y1 = clip_to_image(crop.window * both_corners(np.divide(picture.size, image_size)), picture.size)
         canvas = np.asarray(picture.resize(self._shape[::-1], Image.Resampling.BICUBIC, (x0, y0, x1, y1)))
         canvas = canvas[:, ::-1] if crop.mirrored else canvas
         return np.asarray(self._run(self._params, canvas[None], np.array([False])))[0].astype(np.float16)

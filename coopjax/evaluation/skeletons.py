@@ -71,24 +71,18 @@ def evaluate_skeletons(
             sightings.append(model.locate(truth.image, truth.category, truth.box2d))
         else:
             sightings.append(Sighting(truth.id, truth.category, truth.peaks))
-        rows.append(
-            _of_keypoints(sightings[-1].peaks.points[: len(truth.keypoints)], truth) if from_photos else {}
-        )
+        rows.append(_of_keypoints(sightings[-1].peaks.points[: len(truth.keypoints)], truth) if from_photos else {})
         labels.append(truth.without_photo())
     if "interpreter" in model.params:
         found = model.interpret(sightings, steps=steps)
         rows = [row | measure(*pair) for row, *pair in zip(rows, found, labels, strict=True)]  # type: ignore[arg-type]
     groups = {
-        name: [row for row, truth in zip(rows, labels, strict=True) if truth.category == name]
-        for name in CATEGORIES
+        name: [row for row, truth in zip(rows, labels, strict=True) if truth.category == name] for name in CATEGORIES
     }
     return {name: summarize(group) for name, group in ({"all": rows} | groups).items() if group}
 
 
 def as_table(scores: dict[str, dict[str, Any]]) -> str:
     names = [name for name in scores["all"] if name != "recall"]
-    rows = [
-        [group, *(f"{row[name]:.4g}" if name in row else "" for name in names)]
-        for group, row in scores.items()
-    ]
+    rows = [[group, *(f"{row[name]:.4g}" if name in row else "" for name in names)] for group, row in scores.items()]
     return aligned([["", *names], *rows])

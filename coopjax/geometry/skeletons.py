@@ -140,9 +140,7 @@ _BASE_RADIUS = 1.2
 def pad(values: Array, *lengths: int, fill: float = 0.0) -> np.ndarray:
     """Lengthens the first axes."""
     values = np.asarray(values, np.float32)
-    missing = [
-        (0, n - size) for n, size in zip((*lengths, *values.shape[len(lengths) :]), values.shape, strict=True)
-    ]
+    missing = [(0, n - size) for n, size in zip((*lengths, *values.shape[len(lengths) :]), values.shape, strict=True)]
     return np.pad(values, missing, constant_values=fill)
 
 
@@ -182,9 +180,7 @@ def wheel_angle(deformation: Float[Array, "*batch bases-1"]) -> Array:
     return arctan2(deformation[..., _TWIST], _BASE_RADIUS + deformation[..., _RADIUS])
 
 
-def skeleton_points(
-    category: Array, weights: Float[Array, "*batch bases"]
-) -> Float[Array, "*batch points 3"]:
+def skeleton_points(category: Array, weights: Float[Array, "*batch bases"]) -> Float[Array, "*batch points 3"]:
     """Σ α_k B_k. The first weight is the size."""
     return (weights[..., None, None] * look_up(BASE_SHAPES, category)).sum(-3)
 
@@ -248,9 +244,7 @@ class Fit(NamedTuple):
     def viewpoint(self) -> tuple[Array, Array]:
         """(azimuth, elevation) from the ray through the skeleton's origin, not from the optical axis."""
         across, down = unstack(self.translation * expand(self.inverse_focal), 2)
-        ray = transform(
-            camera.world_from_camera(-self.elevation, self.roll, -self.azimuth), stack(across, 1.0, -down)
-        )
+        ray = transform(camera.world_from_camera(-self.elevation, self.roll, -self.azimuth), stack(across, 1.0, -down))
         return -camera.azimuth(ray), arctan2(-ray[..., 2], norm(ray[..., :2]))
 
 
@@ -271,9 +265,7 @@ def best_order(
     return xp.take_along_axis(orders, costs.argmin(-1)[..., None, None], axis=-2)[..., 0, :]
 
 
-def spread_of(
-    points: Float[Array, "*batch points n"], present: Bool[Array, "*batch points"]
-) -> tuple[Array, Array]:
+def spread_of(points: Float[Array, "*batch points n"], present: Bool[Array, "*batch points"]) -> tuple[Array, Array]:
     """The centroid of the points that are present, and their root-mean-square distance from it."""
     xp = namespace(points, present)
     share = expand(present / xp.maximum(present.sum(-1, keepdims=True), 1).astype(points.dtype))

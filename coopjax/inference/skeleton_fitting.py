@@ -13,9 +13,7 @@ from coopjax.geometry.skeletons import RANGES, Fit, look_up
 from coopjax.losses.keypoint_terms import matched
 
 STEPS = 100
-LEEWAY = Fit(
-    size=0.15, deformation=0.25, azimuth=0.15, elevation=0.15, roll=0.06, translation=0.3, inverse_focal=0.08
-)
+LEEWAY = Fit(size=0.15, deformation=0.25, azimuth=0.15, elevation=0.15, roll=0.06, translation=0.3, inverse_focal=0.08)
 """How far a fit may stray from its start, for peaks of unit radius; a deformation, in shares of its range."""
 _LABEL_ERROR = 0.04
 

@@ -76,13 +76,9 @@ def from_photos(model: SkeletonModel, scenes: Sequence[Scene], where: str | BoxS
             return
         objects = where(scene, scenes[index])
         assert objects is not None
-        rows = [
-            (row, category) for row, label in enumerate(objects.labels) if (category := category_of(label))
-        ]
+        rows = [(row, category) for row, label in enumerate(objects.labels) if (category := category_of(label))]
         if not rows:
-            logger.warning(
-                f"{scene.id}: found no chair, bed, sofa or table; if it shows just one, give --category"
-            )
+            logger.warning(f"{scene.id}: found no chair, bed, sofa or table; if it shows just one, give --category")
         for row, category in rows:
             sighting = model.locate(photo, category, objects.box2d[row], name=scene.id, may_swivel=True)
             yield Subject(sighting, photo, float(objects.scores[row]) if objects.scores[row] >= 0 else None)

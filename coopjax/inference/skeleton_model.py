@@ -56,13 +56,11 @@ def _find_peaks(settings: Settings, params: Params, features: Array, category: A
 class SkeletonModel:
     """Call it on a photo of one object. `locate` and `interpret` are the two halves of that."""
 
-    def __init__(
-        self, settings: Settings, params: Params, fingerprint: str = "", *, cache_gb: float = 0.0
-    ) -> None:
+    def __init__(self, settings: Settings, params: Params, fingerprint: str = "", *, cache_gb: float = 0.0) -> None:
         self.settings, self.params = settings, jax.device_put(params)
         self._fingerprint, self._cache_gb = fingerprint, cache_gb
-        self._find = jax.jit(functools.partial(_find_peaks, settings.get("keypoints")))
-        self._interpret = jax.jit(functools.partial(interpret, settings.get("interpreter")), static_argnums=0)
+        self._find = jax.jit(functools.partial(_find_peaks, settings.get("keypoints", {})))
+        self._interpret = jax.jit(functools.partial(interpret, settings.get("interpreter", {})), static_argnums=0)
 
     @classmethod
     def load(
@@ -86,25 +84,19 @@ class SkeletonModel:
     def require(self, *networks: str) -> None:
         for name in networks:
             if name not in self.params:
-                raise InputError(
-                    f"the model has no `{name}` network; give both, as in --model KEYPOINTS,INTERPRETER"
-                )
+                raise InputError(f"the model has no `{name}` network; give both, as in --model KEYPOINTS,INTERPRETER")
 
     @functools.cached_property
     def encoder(self) -> CropEncoder:
         """Loaded when first used, since given keypoints need no backbone."""
         encoder = CropEncoder(self.settings, self._cache_gb)
         if self._fingerprint not in ("", encoder.fingerprint):
-            raise InputError(
-                f"{self.settings['backbone']}: not the backbone that the keypoint network was trained on"
-            )
+            raise InputError(f"{self.settings['backbone']}: not the backbone that the keypoint network was trained on")
         return encoder
 
     def _peaks(self, features: np.ndarray, crop: Crop, category: int) -> tuple[Peaks, np.ndarray]:
         size = box2d_size(crop.window)
-        peaks, logits = jax.device_get(
-            self._find(self.params["keypoints"], features, np.int32(category), size)
-        )
+        peaks, logits = jax.device_get(self._find(self.params["keypoints"], features, np.int32(category), size))
         peaks = peaks.mirrored(category, size[0]) if crop.mirrored else peaks
         return peaks._replace(points=peaks.points + crop.window[:2]), logits
 
@@ -136,9 +128,7 @@ class SkeletonModel:
         mirror = crop._replace(mirrored=True)
         other = matched(self._peaks(encode(mirror), mirror, index)[0], peaks.points, np.array(index))
         blur = np.sqrt((peaks.blur**2 + other.blur**2) / 2 + norm(peaks.points - other.points) ** 2 / 8)
-        return Sighting(
-            name, CATEGORIES[index], Peaks((peaks.points + other.points) / 2, blur, peaks.present)
-        )
+        return Sighting(name, CATEGORIES[index], Peaks((peaks.points + other.points) / 2, blur, peaks.present))
 
     def _interpret_chunk(self, sightings: Sequence[Sighting], steps: int) -> list[FoundSkeleton]:
         padded = [*sightings, *[sightings[0]] * (_CHUNK - len(sightings))]
@@ -148,9 +138,7 @@ class SkeletonModel:
             lambda x: np.array(x, float), self._interpret(steps, self.params["interpreter"], peaks, category)
         )
         flat = fit.project(category)
-        order = np.argsort(
-            best_order(peaks.points, flat, category, peaks.present)
-        )  # Wheels as they were given.
+        order = np.argsort(best_order(peaks.points, flat, category, peaks.present))  # Wheels as they were given.
         flat, solid = (
             reorder(flat, order) * radius[:, None, None] + center[:, None],
             reorder(fit.points(category), order),
@@ -161,9 +149,7 @@ class SkeletonModel:
         ):
             count = SKELETONS[kind].size
             points3d = points3d[:count] / norm(np.ptp(points3d[:count], axis=0))
-            found.append(
-                FoundSkeleton(name, kind, points2d[:count], points3d, float(azimuth), float(elevation))
-            )
+            found.append(FoundSkeleton(name, kind, points2d[:count], points3d, float(azimuth), float(elevation)))
         return found
 
     def interpret(self, sightings: Sequence[Sighting], *, steps: int = STEPS) -> list[FoundSkeleton]:

@@ -39,7 +39,5 @@ def nearest(skeletons: Sequence[FoundSkeleton], by: str, count: int = 5) -> list
         distances, rows = KDTree(vectors).query(vectors, list(range(1, min(count + 1, len(members)) + 1)))
         distances = 2 * np.arcsin(np.minimum(distances, 1)) if by == "viewpoint" else distances
         for i, near, far in zip(members, rows, distances.tolist(), strict=True):
-            neighbours[i] = [(members[j], d) for j, d in zip(near, far, strict=True) if members[j] != i][
-                :count
-            ]
+            neighbours[i] = [(members[j], d) for j, d in zip(near, far, strict=True) if members[j] != i][:count]
     return neighbours

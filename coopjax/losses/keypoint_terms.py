@@ -116,9 +116,7 @@ def viewpoint(prediction: KeypointPrediction, batch: Any, *, beta: float = 0.02)
         fit.roll - truth.roll,
         fit.inverse_focal - truth.inverse_focal,
     )
-    errors = (
-        turns[:, 0] + 0.3 * turns[:, 1] * (category == SWIVEL_CHAIR) + smooth_l1(stack(*others), beta).sum(-1)
-    )
+    errors = turns[:, 0] + 0.3 * turns[:, 1] * (category == SWIVEL_CHAIR) + smooth_l1(stack(*others), beta).sum(-1)
     return masked(errors, jnp.ones(len(errors)))
 
 

@@ -56,9 +56,7 @@ def average_error(errors: np.ndarray, disagreement: np.ndarray) -> float:
     return float(np.mean(np.minimum(_labelled(errors / np.maximum(disagreement, MIN_DISAGREEMENT)), 5)))
 
 
-def structure_rmse(
-    found: Float[np.ndarray, "points 3"], truth: Float[np.ndarray, "points 3"], category: str
-) -> float:
+def structure_rmse(found: Float[np.ndarray, "points 3"], truth: Float[np.ndarray, "points 3"], category: str) -> float:
     """After the best turn, shift and scaling (never a reflection), as a share of the truth's diagonal."""
     source, target = found[_orders(category, len(found))] - found.mean(0), truth - truth.mean(0)
     u, singular, vt = np.linalg.svd(source.swapaxes(1, 2) @ target)

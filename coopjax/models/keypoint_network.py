@@ -53,9 +53,7 @@ class Refinement(nn.Module):
     width: int
 
     @nn.compact
-    def __call__(
-        self, local: Float[Array, "batch points rows columns"], context: Array, category: Array
-    ) -> Array:
+    def __call__(self, local: Float[Array, "batch points rows columns"], context: Array, category: Array) -> Array:
         batch, _, rows, columns = local.shape
         heat, places = jnp.exp(local), cell_centers(rows, columns) * 4 - 2
         basis = jnp.concatenate([places, jnp.sin(2 * places), jnp.cos(2 * places)], axis=-1)
@@ -64,12 +62,8 @@ class Refinement(nn.Module):
         summary = jax.lax.stop_gradient(summary) * expand(look_up(HAS_POINT, category))
         # The same slot means another point in another category, so each has its own inputs and outputs.
         chosen = jax.nn.one_hot(category, len(CATEGORIES))[..., None]
-        inputs = jnp.concatenate(
-            [(summary.reshape(batch, 1, -1) * chosen).reshape(batch, -1), context], axis=-1
-        )
-        outputs = mlp(
-            inputs, 3 * self.width, self.width, 3 * self.width, len(CATEGORIES) * POINTS * 5, start=0.1
-        )
+        inputs = jnp.concatenate([(summary.reshape(batch, 1, -1) * chosen).reshape(batch, -1), context], axis=-1)
+        outputs = mlp(inputs, 3 * self.width, self.width, 3 * self.width, len(CATEGORIES) * POINTS * 5, start=0.1)
         outputs = (outputs.reshape(batch, len(CATEGORIES), -1) * chosen).sum(1).reshape(batch, POINTS, 5)
         center = (summary[..., :2] + outputs[..., :2] + 2) / 4 * jnp.array([columns, rows])
         prior = log_gaussians(center, 0.5 + 3 * jnp.exp(outputs[..., 2:4]), (rows, columns))
@@ -105,9 +99,7 @@ class KeypointNetwork(nn.Module):
         x = nn.RMSNorm()(x)
 
         kernels = self.param("heatmap_kernel", small, (len(CATEGORIES), self.width, 2 * 2 * POINTS))
-        logits = jnp.einsum("brcw,bwk->brck", x, kernels[category]).reshape(
-            batch, rows, columns, 2, 2, POINTS
-        )
+        logits = jnp.einsum("brcw,bwk->brck", x, kernels[category]).reshape(batch, rows, columns, 2, 2, POINTS)
         logits = logits.transpose(0, 5, 1, 3, 2, 4).reshape(batch, POINTS, 2 * rows, 2 * columns)
         # The crop's edge cells stand for all that lies beyond them.
         down, across = (jnp.eye(n + 2 * BORDER)[:, BORDER:-BORDER] for n in (2 * rows, 2 * columns))

@@ -82,9 +82,7 @@ class _Coco(msgspec.Struct):
 def _annotation(entry: _Annotation, name: str, category: str, folder: Path) -> Annotation:
     count = SKELETONS[category].size
     if len(entry.keypoints) not in (0, 3 * count):
-        raise ValueError(
-            f"a {category} has {count} keypoints, so {3 * count} numbers, not {len(entry.keypoints)}"
-        )
+        raise ValueError(f"a {category} has {count} keypoints, so {3 * count} numbers, not {len(entry.keypoints)}")
     if np.abs([0, *entry.keypoints, *entry.bbox]).max() > MAX_COORDINATE:
         raise ValueError(f"a coordinate is past the limit of {MAX_COORDINATE:,.0f} pixels")
     if len(entry.bbox) not in (0, 4):
@@ -92,9 +90,7 @@ def _annotation(entry: _Annotation, name: str, category: str, folder: Path) -> A
     triples = np.reshape(entry.keypoints or np.zeros(3 * count), (count, 3))
     corner, size = np.reshape(entry.bbox or np.zeros(4), (2, 2))
     box2d = np.append(corner, corner + size) if size.min() > 0 else None
-    return Annotation(
-        name, category, np.where(triples[:, 2:] > 0, triples[:, :2], np.nan), folder / name, box2d
-    )
+    return Annotation(name, category, np.where(triples[:, 2:] > 0, triples[:, :2], np.nan), folder / name, box2d)
 
 
 def read_coco_keypoints(path: str | Path) -> list[Annotation]:

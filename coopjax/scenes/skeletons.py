@@ -47,7 +47,5 @@ class FoundSkeleton:
 
     def to_json(self) -> str:
         fields = {name: value for name, value in vars(self).items() if value is not None}
-        numbers = {
-            name: np.round(value, 5).tolist() for name, value in fields.items() if not isinstance(value, str)
-        }
+        numbers = {name: np.round(value, 5).tolist() for name, value in fields.items() if not isinstance(value, str)}
         return json.dumps({"version": VERSION} | fields | numbers, allow_nan=False)

@@ -80,9 +80,7 @@ class Room:
                 return placed
         return None
 
-    def by(
-        self, host: Piece, piece: Piece, offset: tuple[float, float, float], angle: float = 0.0
-    ) -> Piece | None:
+    def by(self, host: Piece, piece: Piece, offset: tuple[float, float, float], angle: float = 0.0) -> Piece | None:
         """At an offset, in the host's axes, from the middle of the host's bottom."""
         foot = host.box.center + turn(np.subtract(offset, (0, 0, host.box.size[2] / 2)), host.box.heading)
         return self.put(piece, foot, host.box.heading + angle)
@@ -104,9 +102,7 @@ class Room:
         paper, trim = materials.wallpaper(rng), materials.hard(rng)
         pieces = [
             surface("floor", block(materials.flooring(rng), w + 0.1, d + 0.1, (-0.1, -1e-4))),
-            surface(
-                "ceiling", block(materials.paint(rng, 0.8, 0.1), w + 0.1, d + 0.1, (top + 1e-4, top + 0.1))
-            ),
+            surface("ceiling", block(materials.paint(rng, 0.8, 0.1), w + 0.1, d + 0.1, (top + 1e-4, top + 0.1))),
         ]
         for wall, (along, away) in enumerate([(w, d), (d, w)] * 2):
             cover = materials.wallpaper(rng) if rng.random() < 0.15 else paper

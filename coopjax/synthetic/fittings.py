@@ -71,9 +71,7 @@ def lamp(rng: Generator, *, standing: bool = False) -> Piece:
 def box(rng: Generator) -> Piece:
     w, d, top = rng.uniform((0.13, 0.1, 0.15), (0.28, 0.2, 0.4))
     card = pick(rng, wood, paint, artwork)(rng)
-    return Piece.of(
-        "box", [block(card, w, d, (0, top)), block(card, w + 0.006, d + 0.006, (top - 0.04, top))]
-    )
+    return Piece.of("box", [block(card, w, d, (0, top)), block(card, w + 0.006, d + 0.006, (top - 0.04, top))])
 
 
 def _framed(label: str, frame: Material, face: Material, w: float, h: float, border: float) -> Piece:
@@ -87,9 +85,7 @@ def picture(rng: Generator) -> Piece:
 
 
 def whiteboard(rng: Generator) -> Piece:
-    return _framed(
-        "whiteboard", metal(rng), porcelain(rng), rng.uniform(0.5, 1), rng.uniform(0.4, 0.55), 0.02
-    )
+    return _framed("whiteboard", metal(rng), porcelain(rng), rng.uniform(0.5, 1), rng.uniform(0.4, 0.55), 0.02)
 
 
 def window(rng: Generator) -> Piece:

@@ -96,9 +96,7 @@ def _fronts(
 ) -> list[Part]:
     """Drawers or doors, in (columns, rows), each with a handle."""
     face, handle, grip = body._replace(softness=0.02), metal(rng), rng.uniform(0.015, 0.07)
-    columns, rows = (
-        itertools.pairwise(np.linspace(*span, n + 1)) for span, n in zip((x, z), grid, strict=True)
-    )
+    columns, rows = (itertools.pairwise(np.linspace(*span, n + 1)) for span, n in zip((x, z), grid, strict=True))
     parts = []
     for (x0, x1), (z0, z1) in itertools.product(columns, rows):
         u, v = (x0 + x1) / 2, (z0 + z1) / 2
@@ -107,9 +105,7 @@ def _fronts(
     return parts
 
 
-def _chest(
-    rng: Generator, label: str, width: float, depth: float, top: float, grid: tuple[int, int]
-) -> Piece:
+def _chest(rng: Generator, label: str, width: float, depth: float, top: float, grid: tuple[int, int]) -> Piece:
     body, w, d, leg = pick(rng, wood, wood, paint)(rng), width / 2, depth / 2, pick(rng, 0.02, 0.06, 0.13)
     parts = [
         block(body, w, d, (leg, top - 0.025)),

@@ -47,9 +47,7 @@ def block(material: Material, x: Span, y: Span, z: Span, shape: Shape = CUBE) ->
     return Part((low + high) / 2, np.diag(np.abs(high - low) / 2 + 1e-4), shape, material)
 
 
-def strut(
-    material: Material, start: Array, end: Array, width: float, depth: float = 0.0, shape: Shape = CUBE
-) -> Part:
+def strut(material: Material, start: Array, end: Array, width: float, depth: float = 0.0, shape: Shape = CUBE) -> Part:
     """A bar, which is the shape's z from `start` to `end`. Its `width` lies as near to x as it can."""
     half = (np.asarray(end) - start) / 2 + 1e-6
     along = half / np.linalg.norm(half)
@@ -58,9 +56,7 @@ def strut(
     across /= np.linalg.norm(across)
     (ax, ay, az), (bx, by, bz) = along.tolist(), across.tolist()
     third = np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
-    return Part(
-        start + half, np.array([across * width / 2, third * (depth or width) / 2, half]), shape, material
-    )
+    return Part(start + half, np.array([across * width / 2, third * (depth or width) / 2, half]), shape, material)
 
 
 def mirrored(points: Array) -> np.ndarray:

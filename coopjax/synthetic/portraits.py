@@ -73,9 +73,7 @@ def _company(room: Room, piece: Piece, category: str) -> None:
 def _heap(rng: Generator, piece: Piece) -> Piece:
     """Clothes or bedding, left on a bed or a sofa."""
     top = piece.keypoints[3, 2]
-    center = (
-        piece.box.center * (1, 1, 0) + rng.uniform(-0.28, 0.28, 3) * piece.box.size * (1, 1, 0) + (0, 0, top)
-    )
+    center = piece.box.center * (1, 1, 0) + rng.uniform(-0.28, 0.28, 3) * piece.box.size * (1, 1, 0) + (0, 0, top)
     axes = turn(np.diag(rng.uniform((0.12, 0.1, 0.04), (0.4, 0.25, 0.13))), rng.uniform(0, np.pi))
     return surface("clothes", Part(center, axes, pick(rng, PILLOW, CUSHION), materials.fabric(rng)))
 
@@ -92,9 +90,7 @@ def _room_around(rng: Generator, piece: Piece, eye: Eye, category: str) -> list[
     placed = room.put(piece, -middle, 0.0)
     assert placed is not None
     for share in np.linspace(0, 0.8, 7):
-        room.reserve(
-            Box(eye.position + share * (piece.box.center - eye.position) - middle, np.full(3, 0.2), 0.0)
-        )
+        room.reserve(Box(eye.position + share * (piece.box.center - eye.position) - middle, np.full(3, 0.2), 0.0))
     _company(room, placed, category)
     for _ in range(4):
         room.at_wall(pick(rng, *_CLUTTER), 0.8)

@@ -89,9 +89,7 @@ class _View(NamedTuple):
 def _view(eye: Eye, parts: Part, inverses: np.ndarray) -> _View:
     """An upright picture is rendered transposed, so that it needs no program of its own."""
     corner, right, down = camera_from_pixels(np.array([(0.5, 0.5), (1.5, 0.5), (0.5, 1.5)]), eye.K)
-    rays = world_from_camera(eye.pitch, eye.roll, eye.yaw) @ np.stack(
-        [right - corner, down - corner, corner], 1
-    )
+    rays = world_from_camera(eye.pitch, eye.roll, eye.yaw) @ np.stack([right - corner, down - corner, corner], 1)
     around = envelopes(parts)
     around = Box(around.center - eye.position, around.size, around.heading)
     windows = project_box(around, image_size=np.array(eye.size), **eye.pose).round().astype(np.int32)
@@ -161,9 +159,7 @@ def _trace(view: _View, shapes: Array, count: Array, grid: tuple[int, int]) -> t
     return (nearest & ~1023 | 512).view(jnp.float32), nearest & 1023
 
 
-def _surface(
-    offset: list[Array], inverse: Array, shape: Array, softness: Array
-) -> tuple[list[Array], list[Array]]:
+def _surface(offset: list[Array], inverse: Array, shape: Array, softness: Array) -> tuple[list[Array], list[Array]]:
     """The normal, which blends those of all faces nearby, and the place on the nearest face in metres."""
     point = [_dot(inverse[i], offset) for i in range(3)]
     halves = [jax.lax.rsqrt(_dot(inverse[i], inverse[i]) + 1e-12) for i in range(3)]
@@ -176,10 +172,7 @@ def _surface(
     def closeness(gap: Array, reach: Array) -> Array:
         return jnp.maximum(1 - gap / reach, 1e-3) ** 2
 
-    faces = [
-        closeness(gaps[i], jnp.minimum(softness, halves[i])) * jnp.sign(point[i]) * halves[i]
-        for i in range(3)
-    ]
+    faces = [closeness(gaps[i], jnp.minimum(softness, halves[i])) * jnp.sign(point[i]) * halves[i] for i in range(3)]
     curve = closeness((1 - level) * flatness, softness) * flatness
     x, y, z = (point[i] * halves[i] for i in range(3))
     on_x, on_z = gaps[0] < jnp.minimum(gaps[1], gaps[2]), gaps[2] < jnp.minimum(gaps[0], gaps[1])
@@ -198,9 +191,7 @@ def _openness(points: Array, normal: Array) -> Array:
         other = jax.lax.dynamic_slice(padded, (0, corners[0, tap], corners[1, tap]), points.shape)
         towards = [other[i] - points[i] for i in range(3)]
         squared = _dot(towards, towards) + 1e-4
-        return hidden + jnp.maximum(_dot(towards, normal) * jax.lax.rsqrt(squared) - 0.1, 0) / (
-            1 + 12 * squared
-        )
+        return hidden + jnp.maximum(_dot(towards, normal) * jax.lax.rsqrt(squared) - 0.1, 0) / (1 + 12 * squared)
 
     return jnp.maximum(1 - jax.lax.fori_loop(0, taps, add_tap, jnp.zeros(points.shape[1:])) * 2.2 / taps, 0.2)
 
@@ -213,9 +204,7 @@ def _lit(from_lamp: list[Array], pixels_from_world: Array, shadow: Array) -> Arr
     cell = jnp.where(inside, jnp.int32(y) * _SHADOW_SIDE + jnp.int32(x), 0)
     across, down = x - jnp.floor(x), y - jnp.floor(y)
     share = sum(
-        (shadow.ravel().at[cell + j * _SHADOW_SIDE + i].get(mode="clip") > 0.985 * depth)
-        * weight_x
-        * weight_y
+        (shadow.ravel().at[cell + j * _SHADOW_SIDE + i].get(mode="clip") > 0.985 * depth) * weight_x * weight_y
         for i, weight_x in enumerate((1 - across, across))
         for j, weight_y in enumerate((1 - down, down))
     )
@@ -241,9 +230,7 @@ def _render(
     pixel = (jnp.arange(grid[1]), jnp.arange(grid[0])[:, None], 1)
     sight = [_dot(view.rays[i], pixel) * depth for i in range(3)]
     points = [view.position[i] + sight[i] for i in range(3)]
-    normal, place = settle(
-        _surface([points[i] - center[i] for i in range(3)], inverse, shape, material.softness)
-    )
+    normal, place = settle(_surface([points[i] - center[i] for i in range(3)], inverse, shape, material.softness))
     u, v = (jnp.int32(jnp.floor(x * SIDE / material.period) + 37 * part) & SIDE - 1 for x in place)
     blend = bank.ravel().at[settle((jnp.int32(material.pattern) * SIDE + v) * SIDE + u)].get(mode="clip")
 
@@ -252,11 +239,7 @@ def _render(
     blend, lit = settle((blend, _lit(from_lamp, pixels_from_world, shadow)))
     beam, gaze = _unit(from_lamp), _unit(sight)
     direct = strength * lit * 1.6 / (1 + 0.08 * _dot(from_lamp, from_lamp))
-    shine = (
-        direct
-        * material.gloss
-        * jnp.maximum(-_dot(normal, _unit([beam[i] + gaze[i] for i in range(3)])), 0) ** 24
-    )
+    shine = direct * material.gloss * jnp.maximum(-_dot(normal, _unit([beam[i] + gaze[i] for i in range(3)])), 0) ** 24
     ambient = (0.95 - 0.5 * strength + _dot(normal, fill)) * _openness(jnp.stack(points), normal)
     diffuse = jnp.maximum(ambient + direct * jnp.maximum(-_dot(normal, beam), 0), 0.02)
     diffuse, shine = settle((diffuse + material.glow * (1.1 - diffuse), 0.4 * shine))

@@ -35,9 +35,7 @@ def pillow(rng: Generator, material: Material, foot: np.ndarray, width: float, h
     return Part(foot + up * half, axes, PILLOW, material)
 
 
-def _chair_back(
-    rng: Generator, frame: Material, cover: Material, rear: np.ndarray, top: np.ndarray
-) -> list[Part]:
+def _chair_back(rng: Generator, frame: Material, cover: Material, rear: np.ndarray, top: np.ndarray) -> list[Part]:
     """What fills the space between the back's two posts."""
 
     def panel(material: Material, low: float, high: float, share: float, depth: float) -> Part:

@@ -20,7 +20,7 @@ from coopjax.geometry.skeletons import (
 )
 from coopjax.losses.keypoint_terms import Skeletons
 
-ELEVATIONS = np.radians([-8, 15, 60])
+ELEVATIONS = (np.radians(-8), np.radians(15), np.radians(60))
 """Least, commonest and greatest."""
 NEAREST = 0.7
 """The greatest ratio of an object's radius to its distance. The least is 0: the parallel projection."""
@@ -30,9 +30,7 @@ def aim(
     points: Float[np.ndarray, "n points 3"], present: Bool[np.ndarray, "n points"], pose: dict
 ) -> Float[np.ndarray, "n 2"]:
     """The translation that puts the centroid of the projected points at the principal point."""
-    still, moved = (
-        spread_of(project_skeleton(points, **pose, translation=(t, t)), present)[0] for t in (0.0, 1.0)
-    )
+    still, moved = (spread_of(project_skeleton(points, **pose, translation=(t, t)), present)[0] for t in (0.0, 1.0))
     return still / (still - moved)
 
 
@@ -46,9 +44,7 @@ def _observe(rng: Generator, points: np.ndarray, present: np.ndarray) -> Peaks:
     warp = np.eye(2) + rng.normal(0, 0.5, (count, 2, 2)) * np.median(error, axis=-1)[:, None, None]
     lost = (rng.random((count, 1)) < 0.12) & (rng.random(present.shape) < rng.uniform(0, 0.4, (count, 1)))
     lost &= (present & ~lost).sum(-1, keepdims=True) >= 4
-    return Peaks(
-        points @ warp + rng.standard_normal(points.shape) * expand(error), blur * ~labelled, present & ~lost
-    )
+    return Peaks(points @ warp + rng.standard_normal(points.shape) * expand(error), blur * ~labelled, present & ~lost)
 
 
 def sample_skeletons(rng: Generator, count: int) -> Skeletons:
@@ -65,7 +61,5 @@ def sample_skeletons(rng: Generator, count: int) -> Skeletons:
     _, radius = spread_of(project_skeleton(points, **fit.pose), present)
     fit = fit.scaled(1 / radius)
     # Furniture departs from the base shapes.
-    points = points / radius[:, None, None] + rng.standard_normal(points.shape) * rng.uniform(
-        0, 0.035, (count, 1, 1)
-    )
+    points = points / radius[:, None, None] + rng.standard_normal(points.shape) * rng.uniform(0, 0.035, (count, 1, 1))
     return Skeletons(category, _observe(rng, project_skeleton(points, **fit.pose), present), fit)

@@ -53,9 +53,7 @@ class Store(Generic[Item]):
             raise InputError(f"synthetic:{split}: no such split; there are {', '.join(self.splits)}")
         count = self.splits[split] if count is None else count
         if count > MAX_COUNT:
-            raise InputError(
-                f"synthetic:{split}: {count:,} {self.name} are more than the limit of {MAX_COUNT:,}"
-            )
+            raise InputError(f"synthetic:{split}: {count:,} {self.name} are more than the limit of {MAX_COUNT:,}")
         folder = cache_dir(self.name).resolve() / f"v{self.version}" / split
         stems = [folder / f"{split}{i:06d}" for i in range(count)]
         if self._missing(stems):

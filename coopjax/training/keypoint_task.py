@@ -41,20 +41,12 @@ class KeypointTask:
     def __init__(self, config: ConfigDict, shards: int) -> None:
         self.config, settings, data = config, config.model.to_dict(), config.data
         if data.workers:
-            raise InputError(
-                "config key data.workers must be 0 for this task, whose backbone runs with the data"
-            )
-        if bool(data.train) != ("keypoints" in settings) or bool(data.skeletons) != (
-            "interpreter" in settings
-        ):
-            raise InputError(
-                "model.keypoints goes with data.train, and model.interpreter with data.skeletons > 0"
-            )
+            raise InputError("config key data.workers must be 0 for this task, whose backbone runs with the data")
+        if bool(data.train) != ("keypoints" in settings) or bool(data.skeletons) != ("interpreter" in settings):
+            raise InputError("model.keypoints goes with data.train, and model.interpreter with data.skeletons > 0")
         self._parent, _, backbone = load_networks(config.init_from) if config.init_from else ({}, {}, "")
         if data.train and data.skeletons and len(self._parent) < 2:
-            raise InputError(
-                "this step needs both trained networks: --config.init_from=KEYPOINTS,INTERPRETER"
-            )
+            raise InputError("this step needs both trained networks: --config.init_from=KEYPOINTS,INTERPRETER")
         self._model = SkeletonModel(settings, {}, backbone, cache_gb=data.cache_gb)
         self.val = open_annotations(data.val, data.dir or None) if data.val else None
         for annotation in self.val if self.val and data.train else ():
@@ -77,9 +69,7 @@ class KeypointTask:
         if crops:
             params["keypoints"] = jax.jit(self._keypoints.init)(key, *crops[:3])["params"]
         if skeletons:
-            params["interpreter"] = jax.jit(self._interpreter.init)(key, skeletons.peaks, skeletons.category)[
-                "params"
-            ]
+            params["interpreter"] = jax.jit(self._interpreter.init)(key, skeletons.peaks, skeletons.category)["params"]
         return inherit(jax.device_get(params), self._parent)
 
     def batches(self, shards: range) -> Callable[[int], KeypointBatch]:
@@ -87,9 +77,7 @@ class KeypointTask:
 
     def describe(self, step: int) -> str:
         photos = self._batches.photos
-        return (
-            ", ".join(photos[i].id for i in self._batches.epochs[step]) if photos else "synthetic skeletons"
-        )
+        return ", ".join(photos[i].id for i in self._batches.epochs[step]) if photos else "synthetic skeletons"
 
     def predict(self, params: Params, batch: KeypointBatch) -> KeypointPrediction:
         (crops, skeletons), found = batch, KeypointPrediction()
@@ -107,9 +95,7 @@ class KeypointTask:
     def _scores(self, params: Params) -> dict[str, dict[str, Any]]:
         """Of the networks alone, without refinement."""
         assert self.val is not None
-        return evaluate_skeletons(
-            self._model.with_params(params), self.val, from_photos="keypoints" in params, steps=0
-        )
+        return evaluate_skeletons(self._model.with_params(params), self.val, from_photos="keypoints" in params, steps=0)
 
     def validate(self, params: Params) -> dict[str, float]:
         scores = self._scores(params)["all"] if self.val else {}

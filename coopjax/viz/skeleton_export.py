@@ -12,8 +12,8 @@ from coopjax.scenes.photos import PhotoSource
 from coopjax.scenes.skeletons import VERSION, FoundSkeleton
 from coopjax.viz.skeletons import draw_skeleton, draw_viewpoint_map
 
-SKELETONS, SIMILAR, PICTURES, MAPS = "skeletons.jsonl", "similar.jsonl", "skeletons", "viewpoints"
-OUTPUTS = (SKELETONS, SIMILAR, PICTURES, MAPS)
+SKELETONS, SIMILAR, PICTURES = "skeletons.jsonl", "similar.jsonl", "skeletons"
+OUTPUTS = (SKELETONS, SIMILAR, PICTURES)
 Photos = Sequence[PhotoSource | None]
 
 
@@ -38,8 +38,8 @@ def write_pictures(found: Sequence[FoundSkeleton], photos: Photos, folder: Path)
 
 
 def write_maps(found: Sequence[FoundSkeleton], photos: Photos, folder: Path) -> None:
-    (folder / MAPS).mkdir(exist_ok=True)
+    (folder / PICTURES).mkdir(exist_ok=True)
     for category in {skeleton.category for skeleton in found}:
         rows = [i for i, skeleton in enumerate(found) if skeleton.category == category]
         picture = draw_viewpoint_map([found[i].canonical() for i in rows], [photos[i] for i in rows])
-        picture.save(folder / MAPS / f"{category}.jpg", quality=90)
+        picture.save(folder / PICTURES / f"{category}.viewpoints.jpg", quality=90)

@@ -25,9 +25,7 @@ def _draw(picture: Image.Image, found: FoundSkeleton, pixels: np.ndarray) -> Ima
     draw, width = ImageDraw.Draw(picture), max(picture.width // 120, 2)
     for edge in map(list, SKELETONS[found.category].edges):
         x = found.keypoints3d[edge, 0]
-        draw.line(
-            pixels[edge].ravel().tolist(), _LEFT if x.max() < 0 else _RIGHT if x.min() > 0 else _MIDDLE, width
-        )
+        draw.line(pixels[edge].ravel().tolist(), _LEFT if x.max() < 0 else _RIGHT if x.min() > 0 else _MIDDLE, width)
     for point in pixels:
         draw.ellipse([*point - width, *point + width], "white", INK)
     return picture
@@ -62,18 +60,14 @@ def draw_skeleton(found: FoundSkeleton, photo: PhotoSource | None, *, side: int 
     corner, length = _frame(points)
     picture = Image.new("RGB", (2 * side, side), "white")
     picture.paste(draw_on_photo(found, photo, side))
-    picture.paste(
-        _draw(Image.new("RGB", (side, side), INK), found, (points - corner) * side / length), (side, 0)
-    )
+    picture.paste(_draw(Image.new("RGB", (side, side), INK), found, (points - corner) * side / length), (side, 0))
     azimuth, elevation = np.degrees([found.azimuth, found.elevation])
     text = f"{found.category}: azimuth {azimuth:.0f}°, elevation {elevation:.0f}°"
     tag(ImageDraw.Draw(picture), 0, 0, text, (255, 255, 255), side // 28)
     return picture
 
 
-def draw_viewpoint_map(
-    skeletons: Sequence[FoundSkeleton], photos: Sequence[PhotoSource | None]
-) -> Image.Image:
+def draw_viewpoint_map(skeletons: Sequence[FoundSkeleton], photos: Sequence[PhotoSource | None]) -> Image.Image:
     """Azimuth across and elevation upwards. Each cell shows the object that is nearest to its middle."""
     places = np.degrees([(found.azimuth, -found.elevation) for found in skeletons]) / _CELL_DEGREES
     cells = places.round().astype(int)

@@ -33,9 +33,7 @@ def download(tmp_path):
 def test_clicks_become_medians_and_spreads(download, tmp_path, zipped):
     source = shutil.make_archive(tmp_path / "k5", "zip", download) if zipped else download
     folder = prepare("keypoint5", source, tmp_path / "data")
-    train, val, test = (
-        open_annotations(f"keypoint5:{split}", tmp_path / "data") for split in ("train", "val", "test")
-    )
+    train, val, test = (open_annotations(f"keypoint5:{split}", tmp_path / "data") for split in ("train", "val", "test"))
     assert (len(train), [each.id for each in val]) == (9, ["bed/00000010.jpg"])
     assert "bed/00000003.jpg" in (folder / "left_out.tsv").read_text()
     assert test[0].category == "bed" and read_header(test[0].image).size == (32, 20)

@@ -36,9 +36,7 @@ def test_a_known_chair_projects_to_known_pixels():
         "inverse_focal": 1 / 300,
     }
     pixels = project_skeleton(skeleton_points(0, 40 * MEAN), **pose) + np.array([120, 160])
-    np.testing.assert_allclose(
-        pixels[[0, 5, 8]], [(114.80, 239.97), (187.84, 142.99), (74.36, 56.68)], atol=0.01
-    )
+    np.testing.assert_allclose(pixels[[0, 5, 8]], [(114.80, 239.97), (187.84, 142.99), (74.36, 56.68)], atol=0.01)
 
 
 @pytest.mark.parametrize("name", CATEGORIES)
@@ -95,9 +93,7 @@ def test_the_viewpoint_is_relative_to_the_ray():
 
 def test_the_projection_has_gradients_even_at_the_camera():
     def total(g):
-        return project_skeleton(skeleton_points(0, MEAN), azimuth=0.0, elevation=0.0, inverse_focal=g)[
-            5
-        ].sum()
+        return project_skeleton(skeleton_points(0, MEAN), azimuth=0.0, elevation=0.0, inverse_focal=g)[5].sum()
 
     slopes = jax.jit(jax.vmap(jax.grad(total)))(np.array([0.0, 0.5, 1.0, 9.0]))
     np.testing.assert_allclose(slopes, [1, 4, 0, 0], atol=1e-5)  # The point is at x = 1, one unit nearer.
@@ -123,9 +119,7 @@ def test_peaks_are_read_back_through_specks(seed):
     found, deviation = read_peaks(clean)
     np.testing.assert_allclose(found, place, atol=0.03)
     np.testing.assert_allclose(deviation, 1.5, rtol=0.15)
-    np.testing.assert_allclose(
-        read_peaks(np.where(rng.random(clean.shape) < 0.01, 1, clean))[0], place, atol=0.5
-    )
+    np.testing.assert_allclose(read_peaks(np.where(rng.random(clean.shape) < 0.01, 1, clean))[0], place, atol=0.5)
 
 
 def test_a_rival_peak_shows_as_blur():
@@ -134,6 +128,4 @@ def test_a_rival_peak_shows_as_blur():
 
 def test_mirrored_peaks_are_those_of_the_opposite_azimuth():
     left, right = (project_skeleton(skeleton_points(3, MEAN), azimuth=a, elevation=0.3) for a in (0.6, -0.6))
-    np.testing.assert_allclose(
-        Peaks(left, np.zeros(14), HAS_POINT[3]).mirrored(3, 0.0).points, right, atol=1e-6
-    )
+    np.testing.assert_allclose(Peaks(left, np.zeros(14), HAS_POINT[3]).mirrored(3, 0.0).points, right, atol=1e-6)

@@ -11,9 +11,7 @@ from coopjax.scenes.skeletons import FoundSkeleton
 def found(category, azimuth, *deformation):
     skeleton = SKELETONS[category]
     points = np.array(skeleton.shape(*deformation, *[0] * (len(skeleton.ranges) - len(deformation))), float)
-    return FoundSkeleton(
-        "", category, project_skeleton(points, azimuth=azimuth, elevation=0.3), points, azimuth, 0.3
-    )
+    return FoundSkeleton("", category, project_skeleton(points, azimuth=azimuth, elevation=0.3), points, azimuth, 0.3)
 
 
 def test_structure_and_viewpoint_give_different_neighbours_within_a_category():

@@ -11,9 +11,7 @@ from coopjax.synthetic.rooms import SIZE
 GREY = Material(np.full(3, 0.6), np.full(3, 0.6))
 ORIGIN, AHEAD = np.zeros(3), np.array([0, 1.0, 0])
 EYE = look_at(ORIGIN, AHEAD, np.pi / 2, SIZE)
-LIGHT = Light(
-    look_at(np.array([0, 3.0, 2]), np.array([0, 3.01, 0]), 2.0, (128, 128)), 0.9, ORIGIN, np.ones(3)
-)
+LIGHT = Light(look_at(np.array([0, 3.0, 2]), np.array([0, 3.01, 0]), 2.0, (128, 128)), 0.9, ORIGIN, np.ones(3))
 
 
 @pytest.mark.parametrize("size", [SIZE, SIZE[::-1]])

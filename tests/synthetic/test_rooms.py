@@ -73,9 +73,7 @@ def test_a_seed_gives_the_same_room(rooms):
 
 
 @settings(max_examples=25)
-@given(
-    st.integers(0, 2**32), st.sampled_from([seating.chair, seating.swivel_chair, seating.sofa, furniture.bed])
-)
+@given(st.integers(0, 2**32), st.sampled_from([seating.chair, seating.swivel_chair, seating.sofa, furniture.bed]))
 def test_keypoints_are_on_the_piece_and_the_highest_are_at_its_back(seed, make):
     piece = make(np.random.default_rng(seed))
     assert points_in_box(piece.keypoints, grown(piece.box, 0.03)).all()
@@ -85,9 +83,7 @@ def test_keypoints_are_on_the_piece_and_the_highest_are_at_its_back(seed, make):
 def test_a_split_renders_only_what_it_lacks(tmp_path, monkeypatch):
     monkeypatch.setenv("COOPJAX_CACHE", str(tmp_path))
     rendered = []
-    monkeypatch.setattr(
-        splits, "render_room", lambda seed, name: rendered.append(seed) or render_room(seed, name)
-    )
+    monkeypatch.setattr(splits, "render_room", lambda seed, name: rendered.append(seed) or render_room(seed, name))
     first = open_split("val", 2)
     first[1].image.unlink()
     longer = open_split("val", 3)
@@ -97,17 +93,13 @@ def test_a_split_renders_only_what_it_lacks(tmp_path, monkeypatch):
     assert len(set(rendered)) == 5
 
     scene, room = first[0], render_room(MAX_COUNT)
-    depth, classes = (
-        Image.open(scene.image.parent.parent / name / f"{scene.id}.png") for name in (DEPTH, MASKS)
-    )
+    depth, classes = (Image.open(scene.image.parent.parent / name / f"{scene.id}.png") for name in (DEPTH, MASKS))
     np.testing.assert_allclose(np.asarray(depth) / 100, room.depth, atol=0.006)
     np.testing.assert_array_equal(classes, room.nyu40)
     np.testing.assert_allclose(scene.boxes.center, room.scene.boxes.center, atol=1e-3)
 
 
-@pytest.mark.parametrize(
-    ("split", "count", "cause"), [("dev", None, "no such split"), ("val", 10**9, "limit")]
-)
+@pytest.mark.parametrize(("split", "count", "cause"), [("dev", None, "no such split"), ("val", 10**9, "limit")])
 def test_bad_splits_are_refused(split, count, cause):
     with pytest.raises(InputError, match=cause):
         open_split(split, count)
