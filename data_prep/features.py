@@ -17,7 +17,7 @@ _NO_BOX = Box(np.full(3, np.nan), np.full(3, np.nan), np.nan)
 _NO_OUTLINE = Outline(np.zeros((0, 2)), np.nan, np.nan)
 
 
-def _floats(*shape: int | None) -> Any:
+def float_feature(*shape: int | None) -> Any:
     return tfds.features.Tensor(shape=shape, dtype=np.float32)
 
 
@@ -29,23 +29,28 @@ def scene_features() -> Any:
             "width": np.int32,
             "height": np.int32,
             "scene_type": np.str_,
-            "camera": {"K": _floats(3, 3), "pitch": _floats(), "roll": _floats(), "yaw": _floats()},
+            "camera": {
+                "K": float_feature(3, 3),
+                "pitch": float_feature(),
+                "roll": float_feature(),
+                "yaw": float_feature(),
+            },
             "layout": {
-                "center": _floats(3),
-                "size": _floats(3),
-                "heading": _floats(),
-                "polygon": _floats(None, 2),
-                "z_min": _floats(),
-                "z_max": _floats(),
+                "center": float_feature(3),
+                "size": float_feature(3),
+                "heading": float_feature(),
+                "polygon": float_feature(None, 2),
+                "z_min": float_feature(),
+                "z_max": float_feature(),
             },
             "has_objects": np.bool_,
             "has_boxes_3d": np.bool_,
             "objects": {
                 "label": tfds.features.Sequence(np.str_),
-                "box2d": _floats(None, 4),
-                "center": _floats(None, 3),
-                "size": _floats(None, 3),
-                "heading": _floats(None),
+                "box2d": float_feature(None, 4),
+                "center": float_feature(None, 3),
+                "size": float_feature(None, 3),
+                "heading": float_feature(None),
                 "has_front": tfds.features.Tensor(shape=(None,), dtype=np.bool_),
             },
         }
@@ -76,7 +81,7 @@ def to_example(scene: Scene) -> dict[str, Any]:
     }
 
 
-def _text(value: bytes | str) -> str:
+def decoded(value: bytes | str) -> str:
     return value.decode() if isinstance(value, bytes) else value
 
 
@@ -92,14 +97,14 @@ def _box(fields: dict[str, Any]) -> Box:
 def to_scene(example: dict[str, Any], origin: str) -> Scene:
     room, found = example["layout"], example["objects"]
     outline = Outline(*(_known(room[name]) for name in ("polygon", "z_min", "z_max")))
-    labels = [_text(label) for label in found["label"]]
+    labels = [decoded(label) for label in found["label"]]
     objects = Objects.of(labels, box2d=found["box2d"], boxes=_box(found), has_front=found["has_front"])
     return Scene(
-        id=_text(example["id"]),
+        id=decoded(example["id"]),
         image=example["image"],
         width=int(example["width"]),
         height=int(example["height"]),
-        scene_type=_text(example["scene_type"]) or None,
+        scene_type=decoded(example["scene_type"]) or None,
         camera=Camera(**{name: _known(value) for name, value in example["camera"].items()}),
         layout=None if np.isnan(room["heading"]) else _box(room),
         outline=None if outline.z_min is None else outline,

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import io
 import warnings
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
-import scipy.io
 import tensorflow_datasets as tfds
 
 from coopjax.errors import reading
@@ -17,9 +15,10 @@ from coopjax.scenes.keypoints import MIN_POINTS, Annotation
 
 from .builder import Builder
 from .download import Download
-from .features import _floats, _text
+from .features import decoded, float_feature
 from .labels import photographed
 from .left_out import LeftOut
+from .matlab import read_variables
 from .prepared import Records
 
 VAL_EVERY = 10
@@ -42,7 +41,7 @@ class Keypoint5(Builder):
         return Photos(path, download, categories)
 
     def features(self) -> Any:
-        labels = {"keypoints": _floats(None, 2), "disagreement": _floats(None)}
+        labels = {"keypoints": float_feature(None, 2), "disagreement": float_feature(None)}
         return tfds.features.FeaturesDict(
             {"id": np.str_, "category": np.str_, "image": tfds.features.Image(), **labels}
         )
@@ -53,10 +52,7 @@ class Keypoint5(Builder):
 
 def _read_clicks(content: bytes, count: int) -> np.ndarray:
     """By photo, annotator, keypoint and (x, y); NaN where there is no click."""
-    try:
-        coords = np.asarray(scipy.io.loadmat(io.BytesIO(content))["coords"], np.float32)
-    except Exception as error:  # SciPy raises a dozen kinds for a damaged file.
-        raise ValueError(f"not a whole MATLAB file with `coords` ({error})") from None
+    coords = np.asarray(read_variables(content, simplify=False).get("coords", ()), np.float32)
     if coords.ndim != 4 or len(coords) != 2 or coords.shape[1] < count:
         raise ValueError(f"`coords` has shape {coords.shape}, not (2, {count}, annotators, photos)")
     clicks = coords[:, :count].T
@@ -99,4 +95,4 @@ class Photos:
 
 class Annotations(Records):
     def decode(self, example: dict[str, Any]) -> Annotation:
-        return Annotation(_text(example.pop("id")), _text(example.pop("category")), **example)
+        return Annotation(decoded(example.pop("id")), decoded(example.pop("category")), **example)

@@ -2,28 +2,19 @@
 
 from __future__ import annotations
 
-import io
 import re
 from typing import Any
 
 import numpy as np
-import scipy.io
 
 from coopjax.geometry import box_from_sunrgbd
 from coopjax.scenes import Outline
 
 from .labels import Labelled, class_name, numbers, outline_of, solid
+from .matlab import read_variables
 
 SENSORS = "kv1|kv2|realsense|xtion"
 _FOLDER = re.compile(rf"(?:^|/)((?:{SENSORS})/.+?)(?:/image/[^/]+)?/?$")
-
-
-def _variables(content: bytes) -> dict[str, Any]:
-    try:
-        variables = scipy.io.loadmat(io.BytesIO(content), simplify_cells=True)
-    except Exception as error:  # SciPy raises a dozen kinds for a damaged file.
-        raise ValueError(f"not a whole MATLAB file ({error}); download it again") from None
-    return {name: value for name, value in variables.items() if not name.startswith("__")}
 
 
 def entries(array: Any) -> list[Any]:
@@ -40,7 +31,7 @@ def folder_of(path: Any) -> str:
 
 def read_split(content: bytes) -> dict[str, list[str]]:
     """The folders of `test` and of `train`. In this order they are numbered as in the metadata."""
-    variables = _variables(content)
+    variables = read_variables(content, simplify=True)
     if not all(isinstance(variables.get(name), np.ndarray | str) for name in ("alltest", "alltrain")):
         raise ValueError("lacks the lists `alltest` and `alltrain`")
     return {split: list(map(folder_of, entries(variables[f"all{split}"]))) for split in ("test", "train")}
@@ -48,7 +39,7 @@ def read_split(content: bytes) -> dict[str, list[str]]:
 
 def read_frames(content: bytes) -> list[dict[str, Any]]:
     """A metadata file's structs, whatever it calls their array."""
-    for value in _variables(content).values():
+    for value in read_variables(content, simplify=True).values():
         if isinstance(value, list | dict):
             return entries(value)
     raise ValueError("holds no array of frames")

@@ -46,9 +46,9 @@ def run(args: argparse.Namespace) -> int:
     }
     camera |= {} if args.height is None else {"height": args.height}
     camera |= {"K": read_intrinsics(args.intrinsics), "K_source": "file"} if args.intrinsics else {}
+    claim_output(args.out, [SCENES] if args.no_pictures else [SCENES, PICTURES], args.overwrite)
     parts = list_scenes(args.inputs, skip=args.out / PICTURES, data_dir=args.data_dir)
-    claim_output(args.out, [SCENES, PICTURES], args.overwrite)
     boxes = BoxSource(args.detections, args.min_score, args.backbone)
     predictor = Predictor(Model.load(args.model, backbone=args.backbone), boxes, camera, args.fov, args.known)
     write_predictions(predictor(parts), args.out, pictures=not args.no_pictures)
-    return 2 if predictor.failures else 0
+    return 2 if predictor.attempts.failures else 0

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from coopjax.data.sources import _split_count
+from coopjax.data.sources import split_count
 from coopjax.errors import InputError
 from coopjax.scenes.keypoints import Annotation, read_coco_keypoints
 from coopjax.synthetic.splits import PORTRAITS
@@ -13,7 +13,7 @@ from coopjax.synthetic.store import Lazy
 
 
 def open_annotations(spec: str, data_dir: str | Path | None = None) -> Sequence[Annotation]:
-    name, count = _split_count(spec)
+    name, count = split_count(spec)
     dataset, _, split = name.partition(":")
     annotations: Sequence[Annotation]
     if Path(name).exists() or dataset not in ("synthetic", "keypoint5"):

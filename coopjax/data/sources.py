@@ -31,25 +31,25 @@ class Source:
         return self.scenes.place(index) if isinstance(self.scenes, SceneFile) else f"{self.name}, scene {index + 1}"
 
 
-def _split_count(spec: str) -> tuple[str, int | None]:
+def split_count(spec: str) -> tuple[str, int | None]:
     first = None if Path(spec).exists() else _FIRST.fullmatch(spec)
     return (first["rest"], int(first["count"])) if first else (spec, None)
 
 
 def is_source(spec: str) -> bool:
     """Tells a SOURCE from a photo or a folder of photos."""
-    name, _ = _split_count(spec)
+    name, _ = split_count(spec)
     return name.lower().endswith((".jsonl", ".ndjson")) or (bool(_DATASET.fullmatch(name)) and not Path(name).exists())
 
 
 def absolute(spec: str) -> str:
     """The same source, however the working directory changes."""
-    name, _ = _split_count(spec)
+    name, _ = split_count(spec)
     return str(Path(name).resolve()) + spec[len(name) :] if spec and Path(name).exists() else spec
 
 
 def open_source(spec: str, data_dir: str | Path | None = None) -> Source:
-    name, count = _split_count(spec)
+    name, count = split_count(spec)
     dataset = None if Path(name).exists() else _DATASET.fullmatch(name)
     scenes: Sequence[Scene]
     if dataset is None:

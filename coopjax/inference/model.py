@@ -29,6 +29,7 @@ from coopjax.models.architectures import Params, build_network, has_frozen_backb
 from coopjax.models.detector import DETECTIONS
 from coopjax.models.model_file import ModelRecord
 from coopjax.models.onepass import OnePass
+from coopjax.models.pretrained import check_fingerprint
 from coopjax.scenes import Camera, Objects, Scene
 from coopjax.scenes.classes import respell
 from coopjax.scenes.intrinsics import DEFAULT_FOV, calibrated
@@ -74,8 +75,7 @@ class Model:
         if has_frozen_backbone(settings := record.config["model"]):
             name = str(backbone or settings["backbone"])
             pretrained, fingerprint = pretrained_params(settings | {"backbone": name})
-            if fingerprint != record.backbone_fingerprint:
-                raise InputError(f"{name}: not the backbone that the model was trained on ({settings['backbone']})")
+            check_fingerprint(name, fingerprint, record.backbone_fingerprint)
             params |= pretrained
         return cls(record, params, cache_gb=cache_gb)
 
@@ -126,7 +126,8 @@ class Model:
                 features = (self._backbone(scene, View()) if self._caches else self._backbone.encode(canvas, upright))[
                     None
                 ]
-        return Sight(scene.replace(trained_on=scene in self.record.trained_on), picture, canvas, features)
+        trained_on = scene.replace(image=np.asarray(picture)) in self.record.trained_on
+        return Sight(scene.replace(trained_on=trained_on), picture, canvas, features)
 
     def _run(self, sight: Sight, objects: Objects | None) -> Outputs:
         camera = sight.scene.camera

@@ -21,7 +21,7 @@ def _photos_in(folder: Path, skip: Path | None) -> list[Path]:
         if path.suffix.lower() in SUFFIXES
         and not path.is_dir()
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not (skip and path.resolve().is_relative_to(skip.resolve()))
+        and not (skip and folder.resolve() != skip.resolve() == path.parent.resolve())
     ]
     if not photos:
         raise InputError(f"{folder}: holds no photos ({', '.join(sorted(SUFFIXES))})")

@@ -10,10 +10,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from tqdm import tqdm
-
 from coopjax.data.sources import Source
 from coopjax.errors import InputError
+from coopjax.inference.attempts import Attempts
 from coopjax.inference.boxes2d import BoxSource
 from coopjax.inference.model import NO_INTRINSICS, Model
 from coopjax.scenes import Scene
@@ -42,7 +41,7 @@ class Predictor:
     fov: float | None = None
     known: Sequence[str] = ()
     """What to take from each scene's own camera, besides K."""
-    failures: int = 0
+    attempts: Attempts = dataclasses.field(default_factory=Attempts)
 
     def _predict(self, labelled: Scene) -> Scene:
         photo = labelled.unlabelled(self.known).with_camera(**self.camera)
@@ -58,26 +57,11 @@ class Predictor:
                 "a `paper` model has no detector; give it 2D boxes with --detections, such as --detections shipped"
             )
         self.boxes.check(itertools.chain(*parts))
-        total, done, assumed = sum(len(part) for part in parts), 0, 0
-        for future in tqdm(
-            _ahead(self._predict, itertools.chain(*parts)),
-            total=total,
-            unit="photo",
-            disable=None,
-            leave=False,
-        ):
-            try:
-                scene = future.result()
-            except InputError as error:
-                if total == 1:
-                    raise
-                logger.error(f"coopjax: {error}")
-                self.failures += 1
-                continue
-            done, assumed = done + 1, assumed + (scene.camera.K_source == "default")
+        total, assumed = sum(map(len, parts)), 0
+        jobs = (future.result for future in _ahead(self._predict, itertools.chain(*parts)))
+        for scene in self.attempts.results(jobs, total, "photo"):
+            assumed += scene.camera.K_source == "default"
             yield scene
-        if not done:
-            raise InputError(f"none of the {total} photos could be used")
         if assumed:
             logger.warning(
                 f"Warning: for {assumed} of {total} photos, {NO_INTRINSICS}. --fov or --intrinsics makes sizes right"

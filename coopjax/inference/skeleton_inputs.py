@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import dataclasses
+import functools
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tqdm import tqdm
-
 from coopjax.errors import InputError
+from coopjax.inference.attempts import Attempts
 from coopjax.inference.boxes2d import BoxSource
 from coopjax.inference.skeleton_model import Sighting, SkeletonModel
 from coopjax.scenes import Scene
@@ -27,25 +26,16 @@ class Subject(NamedTuple):
     score: float | None = None
 
 
-@dataclasses.dataclass
-class Gathered:
-    subjects: list[Subject] = dataclasses.field(default_factory=list)
-    failures: int = 0
+class Gathered(NamedTuple):
+    subjects: list[Subject]
+    failures: int
 
 
 def _gather(count: int, subjects_of: Callable[[int], Iterator[Subject]], unit: str) -> Gathered:
-    gathered = Gathered()
-    for index in tqdm(range(count), unit=unit, disable=None, leave=False):
-        try:
-            gathered.subjects += list(subjects_of(index))
-        except InputError as error:
-            if count == 1:
-                raise
-            logger.error(f"coopjax: {error}")
-            gathered.failures += 1
-    if gathered.failures == count:
-        raise InputError(f"none of the {count} {unit}s could be used")
-    return gathered
+    attempts = Attempts()
+    jobs = (functools.partial(list[Subject], subjects_of(index)) for index in range(count))
+    subjects = [subject for found in attempts.results(jobs, count, unit) for subject in found]
+    return Gathered(subjects, attempts.failures)
 
 
 def from_keypoints(path: Path) -> Gathered:

@@ -25,6 +25,7 @@ from coopjax.models import skeleton_file
 from coopjax.models.architectures import Params, Settings
 from coopjax.models.interpreter import Interpreter
 from coopjax.models.keypoint_network import KeypointNetwork
+from coopjax.models.pretrained import check_fingerprint
 from coopjax.scenes.photos import PhotoSource, as_photo, read_header
 from coopjax.scenes.skeletons import FoundSkeleton
 
@@ -90,8 +91,7 @@ class SkeletonModel:
     def encoder(self) -> CropEncoder:
         """Loaded when first used, since given keypoints need no backbone."""
         encoder = CropEncoder(self.settings, self._cache_gb)
-        if self._fingerprint not in ("", encoder.fingerprint):
-            raise InputError(f"{self.settings['backbone']}: not the backbone that the keypoint network was trained on")
+        check_fingerprint(self.settings["backbone"], encoder.fingerprint, self._fingerprint or encoder.fingerprint)
         return encoder
 
     def _peaks(self, features: np.ndarray, crop: Crop, category: int) -> tuple[Peaks, np.ndarray]:

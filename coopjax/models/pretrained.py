@@ -50,6 +50,11 @@ def fingerprint(weights: dict[str, np.ndarray]) -> str:
     return digest.hexdigest()[:16]
 
 
+def check_fingerprint(name: str, found: str, expected: str) -> None:
+    if found != expected:
+        raise InputError(f"{name}: not the backbone that the model was trained on")
+
+
 def normalize_pixels(pixels: Array) -> Array:
     """RGB from 0 to 255, to what the backbones were trained on."""
     return (pixels.astype(np.float32) / 255 - MEAN) / STD

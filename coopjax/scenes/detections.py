@@ -5,10 +5,12 @@ from __future__ import annotations
 import collections
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from coopjax.errors import InputError, reading
+from coopjax.scenes.coco import CocoCategory, CocoImage
 from coopjax.scenes.scene import Objects, Scene
 from coopjax.scenes.scene_file import SceneFile
 from coopjax.scenes.schema import MAX_OBJECTS, Name, Number, Rectangle, check_box2d
@@ -36,23 +38,13 @@ class _Detection(msgspec.Struct):
     score: Number = float("nan")
 
 
-class _Image(msgspec.Struct):
-    id: int | str
-    file_name: str
-
-
-class _Category(msgspec.Struct):
-    id: int
-    name: Name
-
-
 class _Coco(msgspec.Struct):
     annotations: list[_Detection]
-    images: list[_Image] = []
-    categories: list[_Category] = []
+    images: list[CocoImage] = []
+    categories: list[CocoCategory] = []
 
 
-def _label(detection: _Detection, categories: dict[int, str]) -> str:
+def _label(detection: _Detection, categories: dict[Any, str]) -> str:
     name = detection.name or detection.category_name or categories.get(detection.category_id or 0)
     if name is None and detection.category_id is None:
         raise ValueError("needs `class`, or COCO's `category_id`")

@@ -13,6 +13,7 @@ from jaxtyping import Float
 from coopjax.errors import InputError, reading
 from coopjax.geometry.heatmaps import Peaks
 from coopjax.geometry.skeletons import CATEGORIES, POINTS, SKELETONS, pad
+from coopjax.scenes.coco import CocoCategory, CocoImage
 from coopjax.scenes.photos import PhotoSource
 
 MAX_BYTES = 200_000_000
@@ -56,16 +57,6 @@ def category_of(name: str) -> str | None:
     return name if name in CATEGORIES else None
 
 
-class _Image(msgspec.Struct):
-    id: int | str
-    file_name: str
-
-
-class _Category(msgspec.Struct):
-    id: int | str
-    name: str
-
-
 class _Annotation(msgspec.Struct):
     image_id: int | str
     category_id: int | str
@@ -74,9 +65,9 @@ class _Annotation(msgspec.Struct):
 
 
 class _Coco(msgspec.Struct):
-    images: list[_Image]
+    images: list[CocoImage]
     annotations: list[_Annotation]
-    categories: list[_Category]
+    categories: list[CocoCategory]
 
 
 def _annotation(entry: _Annotation, name: str, category: str, folder: Path) -> Annotation:

@@ -61,9 +61,7 @@ def metadata(frames: Frames, *, rooms: bool = True) -> bytes:
             "K": scene.camera.K,
             "rgbpath": f"{ROOT}{folder}/image/0000001.jpg",
             **({"gtCorner3D": np.transpose(corners)} if rooms else {}),
-            "groundtruth3DBB": structs(
-                [_box_struct(name, scene.boxes[i]) for i, name in enumerate(scene.labels)]
-            ),
+            "groundtruth3DBB": structs([_box_struct(name, scene.boxes[i]) for i, name in enumerate(scene.labels)]),
         }
 
     return matlab(SUNRGBDMeta=structs([frame(*each) for each in frames.items()]))
@@ -130,12 +128,8 @@ def invented_frames(count: int) -> dict[str, Scene]:
         next(filter(in_val, places)),
     ]
     return {
-        folder: scene.replace(id=f"sun{i + 1:05}", image=encoded(scene.image, "JPEG")).facing(
-            0.1 * (i % 3 - 1)
-        )
-        for i, (folder, scene) in enumerate(
-            zip(folders, (room(seed).scene for seed in range(count)), strict=True)
-        )
+        folder: scene.replace(id=f"sun{i + 1:05}", image=encoded(scene.image, "JPEG")).facing(0.1 * (i % 3 - 1))
+        for i, (folder, scene) in enumerate(zip(folders, (room(seed).scene for seed in range(count)), strict=True))
     }
 
 

@@ -66,9 +66,7 @@ def download(request, tmp_path_factory):
 def test_one_spoilt_file(download, data):
     builder, folder, files = download
     names = [name for name in files if not name.endswith(".mat")]
-    name = data.draw(
-        st.sampled_from([name for name in names if name.endswith(".json")]) | st.sampled_from(names)
-    )
+    name = data.draw(st.sampled_from([name for name in names if name.endswith(".json")]) | st.sampled_from(names))
     left_out, reader = LeftOut(), None
     try:
         (folder / name).write_bytes(spoilt(name, files[name], data))

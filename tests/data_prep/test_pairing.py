@@ -10,9 +10,7 @@ def panels(*xs):
     """Flat squares 100 pixels wide. The one at x = 0 covers [150, 150, 250, 250]."""
     boxes = Box([(x, 1, 0) for x in xs], (1, 1e-9, 1), 0.0)
     objects = Objects.of(["night_stand"] * len(xs), boxes=boxes)
-    return Scene(
-        "a", width=400, height=400, camera=Camera(intrinsics(100, 100, 200, 200), 0, 0), objects=objects
-    )
+    return Scene("a", width=400, height=400, camera=Camera(intrinsics(100, 100, 200, 200), 0, 0), objects=objects)
 
 
 @pytest.mark.parametrize(

@@ -67,9 +67,7 @@ def test_what_is_not_there_says_what_to_do(data_dir, name, split, message):
         open_prepared(name, split, data_dir)
 
 
-def test_a_prepared_set_is_replaced_only_on_request_and_only_by_a_whole_one(
-    data_dir, tmp_path_factory, monkeypatch
-):
+def test_a_prepared_set_is_replaced_only_on_request_and_only_by_a_whole_one(data_dir, tmp_path_factory, monkeypatch):
     write_sunrgbd(smaller := tmp_path_factory.mktemp("smaller"), 3)
     prepare("sunrgbd", smaller, data_dir)
 

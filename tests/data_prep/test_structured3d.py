@@ -21,9 +21,7 @@ from tests.data_prep.fake_structured3d import VIEW, house_files, structure
 
 def test_built_in_rooms_come_back_from_several_archives(tmp_path):
     houses = {"train": 2999, "val": 3000, "test": 3250}
-    files = [
-        file for seed, number in enumerate(houses.values()) for file in house_files(seed, number).items()
-    ]
+    files = [file for seed, number in enumerate(houses.values()) for file in house_files(seed, number).items()]
     for archive, ends in {
         "bbox": ("bbox_3d.json", "instance.png"),
         "annotation": "annotation_3d.json",
@@ -35,9 +33,7 @@ def test_built_in_rooms_come_back_from_several_archives(tmp_path):
         (found,), true = open_prepared("structured3d", split, tmp_path / "data"), room(seed).scene
         assert (found.id, found.origin) == (f"scene_{number:05}_485_2", "structured3d")
         assert not found.objects.has_front.any()
-        assert_same_scene(
-            found, true.with_objects(labels=np.array([NYU40[nyu_id(x) - 1] for x in true.labels]))
-        )
+        assert_same_scene(found, true.with_objects(labels=np.array([NYU40[nyu_id(x) - 1] for x in true.labels])))
 
 
 def test_a_case_worked_out_from_the_description(tmp_path):

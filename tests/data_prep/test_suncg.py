@@ -16,9 +16,7 @@ def prepared(tmp_path, files, house, name="download"):
 
 @pytest.mark.parametrize(("seed", "encoding"), [(0, "tabled"), (1, "numbered"), (2, "tabled"), (3, None)])
 def test_built_in_rooms_come_back(tmp_path, seed, encoding):
-    (found,), lost = prepared(
-        tmp_path, house_files(seed, encoding), house_id(seed), "all" + ".zip" * (seed % 2)
-    )
+    (found,), lost = prepared(tmp_path, house_files(seed, encoding), house_id(seed), "all" + ".zip" * (seed % 2))
     true = room(seed).scene
     assert (found.id, found.origin, lost) == (f"{house_id(seed)}_000001", "suncg", "")
     if encoding is None:
@@ -44,13 +42,9 @@ def test_a_case_worked_out_from_the_description(tmp_path):
         "Models.csv": b'id,front,minPoint,maxPoint\n7,"0,0,1","-0.5,0,-0.4","0.5,0.9,0.4"\n',
     }
     (scene,), _ = prepared(tmp_path, files, house)
-    np.testing.assert_allclose(
-        project_points(np.array([1.0, 2, 0]), **scene.camera.pose), [578.99, 240], atol=0.01
-    )
+    np.testing.assert_allclose(project_points(np.array([1.0, 2, 0]), **scene.camera.pose), [578.99, 240], atol=0.01)
     box = scene.boxes[0]
-    np.testing.assert_allclose(
-        [*box.center, *box.size, box.heading], [1, 2, -1.05, 2, 0.8, 0.9, np.pi / 2], atol=1e-6
-    )
+    np.testing.assert_allclose([*box.center, *box.size, box.heading], [1, 2, -1.05, 2, 0.8, 0.9, np.pi / 2], atol=1e-6)
     assert (scene.labels, scene.objects.box2d.tolist()) == (["sofa"], [[500, 300, 630, 400]])
     assert scene.scene_type == "living_room"
     np.testing.assert_allclose(box_corners(scene.layout)[[0, 7]], [(-2, -1, -1.5), (3, 5, 1.2)], atol=1e-6)
@@ -59,9 +53,7 @@ def test_a_case_worked_out_from_the_description(tmp_path):
 def test_a_table_that_does_not_fit_the_house_is_reported(tmp_path):
     files = house_files(0, "tabled")
     name = f"camera_v2/{house_id(0)}/room_camera_node.txt"
-    (scene,), lost = prepared(
-        tmp_path, files | {name: files[name].replace(b"Model#10", b"Model#99")}, house_id(0)
-    )
+    (scene,), lost = prepared(tmp_path, files | {name: files[name].replace(b"Model#10", b"Model#99")}, house_id(0))
     assert scene.objects is None and scene.layout
     assert "names other models than house.json" in lost
 

@@ -86,10 +86,7 @@ def test_a_malformed_box_loses_only_itself(download):
     del annotation["objects"][0]["polygon"][0]["X"]
     path.write_text(json.dumps(annotation))
     (scene, *_), left_out = read(download)
-    assert (
-        scene.objects[scene.objects.has_3d].labels.tolist()
-        == next(iter(invented_frames(3).values())).labels[1:]
-    )
+    assert scene.objects[scene.objects.has_3d].labels.tolist() == next(iter(invented_frames(3).values())).labels[1:]
     assert [(what, cause) for (what, _), cause in left_out.causes.items()] == [("3D boxes", "lacks 'X'")]
 
 

@@ -73,9 +73,7 @@ def test_cameras_and_2d_boxes_agree_with_the_sample(data, prepared):
     sample = SceneFile(data / "sample/train.jsonl")
     found, true = open_prepared("sunrgbd", "train", prepared)[0], sample[sample.ids["NYU0969"]]
     np.testing.assert_allclose(found.camera.K, true.camera.K, atol=1e-3)
-    assert (found.camera.pitch, found.camera.roll) == pytest.approx(
-        (true.camera.pitch, true.camera.roll), abs=1e-4
-    )
+    assert (found.camera.pitch, found.camera.roll) == pytest.approx((true.camera.pitch, true.camera.roll), abs=1e-4)
     painting, picture = found.labels.index("painting"), true.labels.index("picture")
     np.testing.assert_allclose(found.objects.box2d[painting], true.objects.box2d[picture], atol=1)
 
@@ -86,9 +84,7 @@ def test_real_structs_parse(data):
     for frame, number in zip(frames, (260, 262), strict=True):
         true, angles = sample[sample.ids[f"sun{number:05}"]], angles_of(frame["Rtilt"])
         assert toolbox.frame_folder(frame).startswith("kv2/kinect2data/0005")
-        assert (angles["pitch"], angles["roll"]) == pytest.approx(
-            (true.camera.pitch, true.camera.roll), abs=1e-4
-        )
+        assert (angles["pitch"], angles["roll"]) == pytest.approx((true.camera.pitch, true.camera.roll), abs=1e-4)
         np.testing.assert_array_equal(frame["K"], true.camera.K)
         room = toolbox.room(frame)
         assert len(room.polygon) == 4 and -1.4 < room.z_min < -1.2
@@ -97,9 +93,7 @@ def test_real_structs_parse(data):
         chairs = true.facing(angles["yaw"]).objects[true.objects.among(["chair"])].boxes.center
         for entry in toolbox.box_entries(frame, "groundtruth3DBB"):
             label, box, *_ = toolbox.object_3d(entry)
-            np.testing.assert_allclose(
-                [np.sin(box.heading), -np.cos(box.heading), 0], entry["orientation"], atol=1e-5
-            )
+            np.testing.assert_allclose([np.sin(box.heading), -np.cos(box.heading), 0], entry["orientation"], atol=1e-5)
             assert label != "chair" or np.linalg.norm(chairs - box.center, axis=-1).min() < 0.06
             count += 1
     assert count == 5
