@@ -27,11 +27,13 @@ import numpy as np
 import coopjax
 from coopjax.cli.process import tune_process
 from coopjax.data.sources import open_source
+from coopjax.inference.boxes2d import BoxSource
 from coopjax.inference.model import Model
+from coopjax.inference.predictor import Predictor
 from coopjax.scenes import Objects, Scene, write_scenes
-from coopjax.scenes.intrinsics import calibrated
 from coopjax.scenes.photos import load_photo
 from coopjax.training.config import load_config
+from coopjax.training.loop import prefetch
 from coopjax.training.optimizer import make_optimizer, make_schedule
 from coopjax.training.scene_task import SceneTask
 from coopjax.training.step import State, make_step, replicate, split_params
@@ -83,12 +85,13 @@ def jax_train(args: argparse.Namespace, name: str = "paper") -> Job:
 
     def step(batch: Any) -> None:
         nonlocal state
-        if name == "onepass":  # Reading the cache is part of its price.
-            batch = task.batches(range(devices))(batch)
         state, report = update(state, frozen, jax.tree.map(lambda x: x[:, None], batch), np.zeros(devices, np.int32))
         jax.block_until_ready(report)
 
-    return step, _epoch(task) if name == "paper" else range(task.steps_per_epoch), len(task.scenes.counts)
+    if name == "paper":
+        return step, _epoch(task), len(task.scenes.counts)
+    batches = prefetch(task.batches(range(devices)), range(10**6), 0)  # Reading the cache is part of its price.
+    return lambda _: step(next(batches)), range(20), 20 * args.batch_size
 
 
 def onepass_train(args: argparse.Namespace) -> Job:
@@ -140,9 +143,11 @@ def torch_train(args: argparse.Namespace) -> Job:
 
 
 def jax_infer(args: argparse.Namespace) -> Job:
+    """As `coopjax predict` runs it, with two photos under way at a time."""
     task = _task("paper", args)
-    model, scenes = Model(task.record, task.initial_params()), list(map(calibrated, open_source(args.scenes)))
-    return lambda scene: model.infer(model.look(scene.unlabelled()), scene.objects), scenes, len(scenes)
+    predictor = Predictor(Model(task.record, task.initial_params()), BoxSource("given", None), {})
+    scenes = list(open_source(args.scenes))
+    return lambda scenes: list(predictor([scenes])), [scenes], len(scenes)
 
 
 def _torch_paper(args: argparse.Namespace) -> Callable[[Any, Objects, np.ndarray], Any]:

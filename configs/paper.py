@@ -29,7 +29,7 @@ def get_config(alone: str = "") -> ConfigDict:
         "dtype": "float32",
     }
     config.frozen = FIRST_SIX_BLOCKS
-    config.optimizer.schedule = "epochs"
+    config.optimizer.update(schedule="epochs", backbone_factor=0.2)
     config.data.capacities = 3
     config.checkpoint_every = 100
     config.losses = {

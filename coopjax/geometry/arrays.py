@@ -46,7 +46,8 @@ def expand(values: Array, trailing: int = 0) -> Array:
 
 def transform(matrix: Array, vectors: Array) -> Array:
     """Matrix times vector, elementwise: a float32 matmul is rounded to 8 or 11 bits on accelerators."""
-    return (matrix * expand(vectors, 1)).sum(-1)
+    products = matrix * expand(vectors, 1)
+    return sum(products[..., i] for i in range(products.shape[-1]))  # Far faster than reducing so short an axis.
 
 
 def norm(vectors: Array) -> Array:

@@ -137,9 +137,8 @@ class Model:
             inputs = with_crops(inputs, sight.picture, self.settings["side"])
         else:
             inputs = inputs._replace(images=sight.canvas[None], features=sight.features)
-        # Few sizes, since each is compiled once: 2, 4, 6, 8, 12, 16, 24, ...
-        needed = max(len(objects or ()), DETECTIONS if self.has_detector else 1)
-        capacity = min(size for power in range(1, 12) for size in (2**power, 3 * 2**power) if size >= needed)
+        least = DETECTIONS if self.has_detector else 32  # Each capacity is compiled once, so there are few.
+        capacity = least << (max(len(objects or ()) - 1, 0) // least).bit_length()
         outputs = jax.device_get(self._forward(self.params, pack_inputs([inputs], capacity)))
         return jax.tree.map(lambda x: x.astype(float) if x.dtype == np.float32 else x, outputs)
 

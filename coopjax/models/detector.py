@@ -83,8 +83,9 @@ def detect(
     nearness = 1 / (jnp.abs(boxes - both_corners(pixels)) / both_corners(image_size) + 0.05)
     voted = boxes[cell]
     for _ in range(2):
-        weights = membership(voted, chances.T[labels], boxes)[..., None] * nearness + 1e-12
-        voted = (weights * boxes).sum(1) / weights.sum(1)
+        weights = membership(voted, chances.T[labels], boxes) + 1e-12
+        sums = jnp.matmul(weights, jnp.concatenate([nearness * boxes, nearness], axis=-1), precision="highest")
+        voted = sums[:, :4] / sums[:, 4:]
     keep, scores = soft_nms(voted, scores, labels, DETECTIONS)
     return voted[keep], labels[keep], scores
 

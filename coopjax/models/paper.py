@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 import numpy as np
 
 from coopjax.geometry import Binned, Bins, size_from_template
 from coopjax.geometry.arrays import Array
-from coopjax.losses.batch import Inputs
+from coopjax.losses.batch import Inputs, ObjectInputs
 from coopjax.losses.prediction import Parameters
 from coopjax.models import noise, resnet
 from coopjax.models.priors import Priors
@@ -37,11 +39,17 @@ class _Branch(nn.Module):
     dropout: float
     dtype: Any
 
-    def encode(self, pixels: Array) -> Array:
-        """An average pool of stride 1 that leaves 2 × 2 cells: 2048 features from ResNet-34."""
-        cells = resnet.resnet(self.param("encoder", resnet.random_params, self.stages, self.width), pixels, self.dtype)
-        windows = (slice(None, -1), slice(1, None))
-        return jnp.concatenate([cells[:, i, j].mean((1, 2)) for i in windows for j in windows], axis=-1)
+    def encode(self, pixels: Array, count: Array | None = None) -> Array:
+        """An average pool of stride 1 that leaves 2 × 2 cells: 2048 features from ResNet-34.
+
+        They are standardised. With batch norm frozen, the quickest way to quiet the dropout would otherwise be to
+        shrink them towards zero, and the encoder would take it.
+        """
+        params = self.param("encoder", resnet.random_params, self.stages, self.width)
+        encoder = resnet.resnet if count is None else functools.partial(resnet.resnet_of_first, count)
+        cells, windows = encoder(params, pixels, self.dtype).astype(jnp.float32), (slice(None, -1), slice(1, None))
+        features = jnp.concatenate([cells[:, i, j].mean((1, 2)) for i in windows for j in windows], axis=-1)
+        return jax.nn.standardize(features) / 2
 
     def layer(self, name: str, x: Array, width: int, seeds: Array | None) -> Array:
         x = nn.leaky_relu(nn.Dense(width, kernel_init=_INITIAL, dtype=self.dtype, name=name)(x), 0.2)
@@ -55,7 +63,7 @@ class _Branch(nn.Module):
 class GlobalGeometry(_Branch):
     @nn.compact
     def __call__(self, images: Array, seeds: Array | None) -> dict[str, Any]:
-        x = self.encode(images)
+        x = self.encode(images, len(images) if seeds is None else None)
         camera = self.head("camera", x, 8, seeds)
         x = self.layer("room_shared", x, x.shape[-1], seeds)
         room = self.head("room", x, 6, seeds)
@@ -70,8 +78,9 @@ class GlobalGeometry(_Branch):
 
 class LocalObject(_Branch):
     @nn.compact
-    def __call__(self, crops: Array, label: Array, seeds: Array | None, parametrized: bool) -> dict[str, Any]:
-        x = self.encode(crops)
+    def __call__(self, objects: ObjectInputs, train: bool, parametrized: bool) -> dict[str, Any]:
+        label, seeds = objects.label, objects.seed if train else None
+        x = self.encode(objects.crops, None if train else objects.mask.sum())
         shape = (len(self.priors.classes), 4)  # A logit and three residuals a class.
         hidden = self.layer("size_hidden", x, self.hidden, seeds).astype(jnp.float32)
         sizes = jnp.einsum("nh,ckh->nck", hidden, self.param("class_kernel", _INITIAL, (*shape, self.hidden)))
@@ -103,5 +112,5 @@ class Paper(nn.Module):
         shared = (self.priors, self.stages, self.width, self.hidden, self.dropout, self.dtype)
         scene = GlobalGeometry(*shared, name="ggn")(inputs.images, inputs.seed if train else None)
         local = LocalObject(*shared, name="lon")
-        each = local(objects.crops, objects.label, objects.seed if train else None, self.parametrized)
+        each = local(objects, train, self.parametrized)
         return Parameters(objects=objects, **scene, **each)

@@ -61,6 +61,8 @@ def params_from_timm(weights: dict[str, np.ndarray], stages: tuple[int, ...] = R
 
 def _linear(x: Array, kernel: Array, stride: int) -> Array:
     """A convolution with PyTorch's padding, by whichever route is fastest."""
+    if kernel.ndim == 3:
+        return winograd.convolve(x, kernel)
     (batch, height, width, channels), side = x.shape, len(kernel)
     padding = [(side // 2,) * 2] * 2
     if jax.default_backend() == "cpu" and x.dtype == jnp.float32 and channels >= 128:
@@ -94,3 +96,26 @@ def resnet(
         y = jax.nn.relu(_convolve(params[f"{block}.conv1"], x, 2 if shortcut else 1))
         x = jax.nn.relu(_convolve(params[f"{block}.conv2"], y) + (_convolve(shortcut, x, 2) if shortcut else x))
     return x
+
+
+def resnet_of_first(count: Array, params: dict[str, Any], pixels: Array, dtype: Any = jnp.float32) -> Array:
+    """`resnet` for use, not training, where only the first `count` images matter.
+
+    The CPU takes them two at a time, so that padding costs nothing and one program serves every count.
+    """
+    if jax.default_backend() != "cpu" or dtype != jnp.float32 or pixels.shape[1] % 64:
+        return resnet(params, pixels, dtype)
+    chunk, shape = 2 - len(pixels) % 2, jax.eval_shape(resnet, params, pixels)
+
+    def transformed(name: str, layer: dict[str, Array]) -> dict[str, Array]:
+        side, _, inputs, outputs = layer["kernel"].shape
+        pays = side == 3 and inputs == outputs >= 64 and not name.startswith("layer4")
+        return layer | {"kernel": winograd.transform_kernel(layer["kernel"])} if pays else layer
+
+    params = {name: transformed(name, layer) for name, layer in params.items()}
+
+    def encode(i: Array, maps: Array) -> Array:
+        images = jax.lax.dynamic_slice_in_dim(pixels, chunk * i, chunk)
+        return jax.lax.dynamic_update_slice_in_dim(maps, resnet(params, images), chunk * i, 0)
+
+    return jax.lax.fori_loop(0, -(-count // chunk), encode, jnp.zeros_like(shape))

@@ -91,7 +91,7 @@ def read_header(source: PhotoSource) -> Header:
 
 
 def _upright_rgb(image: Image.Image) -> Image.Image:
-    image = ImageOps.exif_transpose(image)
+    ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith("I"):
         image = _from_array(np.asarray(image).astype(np.uint16))
     elif image.mode == "F":
@@ -105,7 +105,7 @@ def as_photo(photo: Any) -> PhotoSource:
     """From a path, a file's content, a Pillow image or any array."""
     if isinstance(photo, str | Path | bytes):
         return photo if isinstance(photo, bytes) else Path(photo)
-    return np.asarray(_upright_rgb(photo) if isinstance(photo, Image.Image) else photo)
+    return np.asarray(_upright_rgb(photo.copy()) if isinstance(photo, Image.Image) else photo)
 
 
 def load_photo(source: PhotoSource | None, *, side: int = WORKING_SIDE) -> Image.Image:

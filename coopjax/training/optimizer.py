@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
+
 import jax
 import jax.numpy as jnp
 import optax
 from ml_collections import ConfigDict
 
 from coopjax.errors import InputError
+
+_PRETRAINED = re.compile("^backbone/|/encoder/")
 
 
 def make_schedule(settings: ConfigDict, steps: int, steps_per_epoch: int) -> optax.Schedule:
@@ -44,7 +48,7 @@ def make_optimizer(settings: ConfigDict, schedule: optax.Schedule) -> optax.Grad
         optax.add_decayed_weights(settings.weight_decay, lambda params: {k: k.endswith("kernel") for k in params}),
         optax.masked(
             optax.scale(settings.backbone_factor),
-            lambda params: {k: k.startswith("backbone/") for k in params},
+            lambda params: {k: bool(_PRETRAINED.search(k)) for k in params},
         ),
         optax.scale_by_learning_rate(schedule),
     )

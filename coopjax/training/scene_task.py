@@ -92,7 +92,9 @@ class SceneTask:
             max(self.scenes.counts.max(), 1),
         )
         key = jax.random.key(self.config.seed, impl="rbg")  # The default generator takes far longer to compile.
-        params = jax.device_get(jax.jit(self.network.init)(key, example.inputs)["params"])
+        params = jax.device_get(
+            jax.jit(functools.partial(self.network.init, train=True))(key, example.inputs)["params"]
+        )
         params = inherit(params, {} if self._features else self._pretrained)
         if self._parent:
             params = inherit(params, self._parent[0], self.record.priors.classes, self._parent[1].priors.classes)
