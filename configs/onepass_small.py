@@ -1,4 +1,4 @@
-"""A narrow `onepass` and a short run: the budget of the ablations in docs/results.md, about a minute on one core.
+"""A narrow `onepass` and a short run: the budget of the ablations in docs/results.md, a few minutes on one core.
 
 coopjax ablate --config onepass_small --workdir runs/ablations --config.data.train=TRAIN --config.data.val=VAL
 """

@@ -26,6 +26,14 @@ def data():
 
 
 @pytest.fixture
+def unoptimised():
+    from tests.tiny import quick_compiling
+
+    with quick_compiling():
+        yield
+
+
+@pytest.fixture
 def refused(capsys):
     """Runs a command that must fail as bad input does, and gives its one line."""
     from coopjax.cli import main
@@ -50,10 +58,11 @@ def rooms():
 def paper_run(tmp_path_factory):
     """A finished run of a tiny `paper` model, which tests must not change."""
     from coopjax.cli import main
-    from tests.tiny import train_arguments
+    from tests.tiny import quick_compiling, train_arguments
 
     workdir = tmp_path_factory.mktemp("paper")
-    assert main(train_arguments(workdir)) == 0
+    with quick_compiling():
+        assert main(train_arguments(workdir)) == 0
     return workdir
 
 

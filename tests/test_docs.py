@@ -13,6 +13,7 @@ from coopjax.evaluation.history import read_history
 from tests.data_prep.fake_sunrgbd import write_sunrgbd
 from tests.tiny import ROOT, SMALL_PAPER
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
 BRIEF = {"num_steps": 2, "batch_size": 2, "data.capacities": 1, "data.workers": 0}
 PAPER = BRIEF | {f"model.{key}": value for key, value in SMALL_PAPER.items()} | {"frozen": "/encoder/"}
 ONEPASS = BRIEF | {"model.backbone": "", "model.backbone_width": 64, "model.layers": 1, "model.canvas": (56, 70)}

@@ -1,14 +1,29 @@
 """Configs small enough to compile in seconds, and a way to run commands on them."""
 
+import contextlib
 import os
 import subprocess
 import sys
 from pathlib import Path
 
+import jax
+import pytest
 from coopjax.configs import demo, paper
 
 ROOT = Path(__file__).parent.parent
 SMALL_PAPER = {"backbone": "", "stages": (1, 1, 1, 1), "width": 4, "side": 64, "hidden": 16}
+
+
+@contextlib.contextmanager
+def quick_compiling():
+    """Tiny networks spend their time in the compiler, and unoptimised code halves that. Child processes follow."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
+        jax.config.update("jax_disable_most_optimizations", True)
+        try:
+            yield
+        finally:
+            jax.config.update("jax_disable_most_optimizations", False)
 
 
 def get_config(kind="light"):

@@ -97,8 +97,13 @@ class DinoV2(nn.Module):
         x = jnp.concatenate([first, x], axis=1)
 
         norm, outputs = nn.LayerNorm(name="norm"), []
+        apply_layer = jax.jit(Layer(self.dtype, parent=None).apply)  # Traced once for all layers: a quicker start.
         for number in range(1, max(self.layers) + 1):
-            x = Layer(self.dtype, name=f"layer{number}")(x)
+            name = f"layer{number}"
+            if self.is_initializing():
+                x = Layer(self.dtype, name=name)(x)
+            else:
+                x = apply_layer({"params": self.get_variable("params", name)}, x)
             if number in self.layers:
                 outputs.append(norm(x[:, 1:]))
         return jnp.concatenate(outputs, axis=-1).reshape(batch, rows, columns, -1)

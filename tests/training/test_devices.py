@@ -9,7 +9,7 @@ from coopjax.evaluation.history import read_history
 from coopjax.models.model_file import ModelRecord, load_model
 from tests.tiny import finish, start, train_arguments
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unoptimised")]
 
 
 def assert_same_run(workdir, reference):

@@ -16,7 +16,7 @@ from coopjax.training.loop import train
 from coopjax.training.workdir import locked
 from tests.tiny import finish, get_config, start, train_arguments
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unoptimised")]
 
 
 def results(workdir):

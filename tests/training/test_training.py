@@ -17,6 +17,8 @@ from coopjax.training.optimizer import make_schedule
 from coopjax.training.task import loss_weights
 from tests.tiny import train_arguments
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 
 @pytest.mark.slow
 def test_onepass_learns_from_scenes_with_any_mix_of_labels(tmp_path, rooms):
