@@ -9,7 +9,7 @@ demo: $(VENV)/.installed
 	$(BIN)/coopjax train --config demo --workdir runs/demo
 
 test: $(VENV)/.installed
-	$(BIN)/pytest -n 2 --dist loadfile $(PYTEST_ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal $(PYTEST_ARGS)
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .
