@@ -12,6 +12,7 @@ from coopjax.data.views import View
 from coopjax.files import cache_dir
 from coopjax.models.architectures import Params, Settings
 from coopjax.models.dinov2 import DinoV2
+from coopjax.models.grid import is_upright
 from coopjax.scenes import Scene
 from coopjax.scenes.photos import load_photo, photo_bytes
 
@@ -24,8 +25,7 @@ def to_canvas(picture: Image.Image, shape: tuple[int, int], *, upright: bool) ->
 
 def view_canvas(scene: Scene, view: View, shape: tuple[int, int]) -> tuple[UInt8[np.ndarray, "h w 3"], bool]:
     """A view's canvas, and whether the view is upright."""
-    width, height = view.size(scene)
-    upright = bool(height > width)
+    upright = bool(is_upright(view.size(scene)))
     return to_canvas(view.picture(scene, load_photo(scene.image)), shape, upright=upright), upright
 
 

@@ -111,7 +111,8 @@ def _cell(values: list[float], name: str) -> str:
 def compare(paths: Sequence[Path], form: str) -> str:
     """`paths` are workdirs, or folders with workdirs under them."""
     runs = _find_runs(paths)
-    rows = {name: [run.figures for run in group] for name, group in _rows(runs).items()}
+    named = _rows(runs)
+    rows = {name: [run.figures for run in group] for name, group in named.items()}
     notes = [
         *caption(runs[0].scores),
         "Per cent and degrees; mean ± standard deviation over the runs of a row.",
@@ -119,7 +120,7 @@ def compare(paths: Sequence[Path], form: str) -> str:
     if len({(run.scores["boxes_from"], *run.scores["classes"]) for run in runs}) > 1:
         notes += [
             f"{name}: 2D boxes from {g[0].scores['boxes_from']}; classes {', '.join(g[0].scores['classes'])}"
-            for name, g in _rows(runs).items()
+            for name, g in named.items()
         ]
     references: dict[str, dict[str, float]] = {}
     if re.fullmatch(r"sunrgbd(/\w+)?:test", runs[0].scores["data"]) and not runs[0].scores["scene_types"]:

@@ -16,7 +16,6 @@ from coopjax.geometry import Box, center_from_image
 from coopjax.geometry.rectangles import box2d_center
 from coopjax.inference.boxes2d import BoxSource, given_boxes
 from coopjax.inference.model import Model
-from coopjax.inference.outputs import MIN_SCORE
 from coopjax.metrics import PAPER, STRICT, Protocol, Scorer
 from coopjax.metrics.protocol import PROTOCOLS
 from coopjax.models.priors import Priors
@@ -111,7 +110,7 @@ def evaluate(
 ) -> Evaluation:
     """AP comes from `detections` (by default the model's detector, if it has one), and box IoU from given boxes."""
     boxes = BoxSource(detections or (None if model.has_detector else "given"), None, backbone)
-    boxes.min_score = RANKED_FROM if boxes.is_model else -np.inf
+    sure, boxes.min_score = boxes.min_score, min(boxes.min_score, RANKED_FROM)
     trained = check_source(
         source,
         lambda scene: scene in model.record.trained_on or boxes.was_trained_on(scene),
@@ -119,7 +118,6 @@ def evaluate(
     )
     if detections:
         boxes.check(source)
-    sure = MIN_SCORE if boxes.is_model else -np.inf
     classes = tuple(classes) or model.classes
     scorer, baseline = Scorer(protocol, iou, classes, sure), Scorer(protocol, iou, classes)
 

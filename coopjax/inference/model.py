@@ -27,6 +27,7 @@ from coopjax.inference.outputs import MIN_SCORE, Outputs, forward
 from coopjax.models import model_file
 from coopjax.models.architectures import Params, build_network, has_frozen_backbone, pretrained_params
 from coopjax.models.detector import DETECTIONS
+from coopjax.models.grid import is_upright
 from coopjax.models.model_file import ModelRecord
 from coopjax.models.onepass import OnePass
 from coopjax.models.pretrained import check_fingerprint
@@ -68,16 +69,14 @@ class Model:
             self._backbone = CachedBackbone(self.settings, self.network.encoder(), weights, key, cache_gb)
 
     @classmethod
-    def load(
-        cls, path: str | Path | None = None, *, backbone: str | Path | None = None, cache_gb: float = 0.0
-    ) -> Model:
+    def load(cls, path: str | Path | None = None, *, backbone: str | Path | None = None) -> Model:
         params, record = model_file.load_model(path or "shipped", ModelRecord)
         if has_frozen_backbone(settings := record.config["model"]):
             name = str(backbone or settings["backbone"])
             pretrained, fingerprint = pretrained_params(settings | {"backbone": name})
             check_fingerprint(name, fingerprint, record.backbone_fingerprint)
             params |= pretrained
-        return cls(record, params, cache_gb=cache_gb)
+        return cls(record, params)
 
     def with_params(self, params: Params) -> Model:
         """Shares this model's compiled programs."""
@@ -120,7 +119,7 @@ class Model:
                 raise ValueError(f"the camera's height must be between 0 and 100 metres, not {scene.camera.height}")
         picture, canvas, features = load_photo(scene.image), None, None
         if self.has_detector:
-            upright = bool(scene.size[1] > scene.size[0])
+            upright = bool(is_upright(scene.size))
             canvas = to_canvas(picture, tuple(self.settings["canvas"]), upright=upright)
             if self._backbone:
                 features = (self._backbone(scene, View()) if self._caches else self._backbone.encode(canvas, upright))[
