@@ -107,12 +107,12 @@ def resnet_of_first(count: Array, params: dict[str, Any], pixels: Array, dtype: 
         return resnet(params, pixels, dtype)
     chunk, shape = 2 - len(pixels) % 2, jax.eval_shape(resnet, params, pixels)
 
-    def transformed(name: str, layer: dict[str, Array]) -> dict[str, Array]:
+    def transformed(layer: dict[str, Array]) -> dict[str, Array]:
         side, _, inputs, outputs = layer["kernel"].shape
-        pays = side == 3 and inputs == outputs >= 64 and not name.startswith("layer4")
+        pays = side == 3 and inputs == outputs and 64 <= inputs <= 256 * chunk
         return layer | {"kernel": winograd.transform_kernel(layer["kernel"])} if pays else layer
 
-    params = {name: transformed(name, layer) for name, layer in params.items()}
+    params = {name: transformed(layer) for name, layer in params.items()}
 
     def encode(i: Array, maps: Array) -> Array:
         images = jax.lax.dynamic_slice_in_dim(pixels, chunk * i, chunk)
