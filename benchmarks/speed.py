@@ -17,6 +17,7 @@ import resource
 import statistics
 import tempfile
 import time
+import types
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,8 @@ import numpy as np
 import coopjax
 from coopjax.cli.process import tune_process
 from coopjax.data.sources import open_source
+from coopjax.data_prep import prepare
+from coopjax.data_prep.builder import Builder
 from coopjax.inference.boxes2d import BoxSource
 from coopjax.inference.model import Model
 from coopjax.inference.predictor import Predictor
@@ -195,11 +198,26 @@ def torch_photo(args: argparse.Namespace) -> Job:
     return run, list(open_source(args.scenes))[:3], 3
 
 
+def _prepare(path: Path) -> str:
+    """Makes a prepared data set of a scene file, in a folder beside it, and returns its SOURCE."""
+
+    class Standin(Builder):
+        VERSION, HOMEPAGE, EXPECTED = "1.0.0", "", "a scene file"
+
+        def open(self, path: Path, left_out: Any) -> Any:
+            scenes = {scene.id: scene for scene in open_source(str(path))}
+            return types.SimpleNamespace(splits={"train": list(scenes)}, read=scenes.get)
+
+    os.environ["TFDS_DATA_DIR"] = str(path.with_name("prepared"))
+    prepare(Standin.name, path)
+    return f"{Standin.name}:train"
+
+
 def paper_input(args: argparse.Namespace) -> Job:
-    """On one core, from a scene file or from the prepared data set that `--prepared` names."""
+    """On one core, from a prepared data set: the one that `--prepared` names, or one of the test scenes."""
     with contextlib.suppress(AttributeError):  # Only Linux can pin a process.
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    task = _task("paper", argparse.Namespace(**vars(args) | {"scenes": args.prepared or args.scenes}))
+    task = _task("paper", argparse.Namespace(**vars(args) | {"scenes": args.prepared or _prepare(Path(args.scenes))}))
     return task.batches(range(1)), range(16), 16 * args.batch_size
 
 

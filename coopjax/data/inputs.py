@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cv2
 import numpy as np
 from jaxtyping import UInt8
 from PIL import Image
@@ -49,10 +50,19 @@ def scene_inputs(scene: Scene, objects: Objects | None, priors: Priors) -> Input
 
 
 def cut_out(picture: Image.Image, box2d: np.ndarray, side: int) -> UInt8[np.ndarray, "n side side 3"]:
-    """Boxes, in fractions of the picture's width and height, each stretched to a square."""
-    crops = np.empty((len(box2d), side, side, 3), np.uint8)
+    """Boxes, in fractions of the picture's width and height, each stretched to a square.
+
+    This is most of what a `paper` batch costs to make, and OpenCV does it in under a third of Pillow's time.
+    """
+    pixels, crops = np.asarray(picture), np.empty((len(box2d), side, side, 3), np.uint8)
     for crop, box in zip(crops, box2d.clip(0, 1).astype(float) * (2 * picture.size), strict=True):
-        crop[...] = np.asarray(picture.resize((side, side), Image.Resampling.BILINEAR, tuple(box)))
+        left, top, right, bottom = np.maximum(box + np.array([-1, -1, 2, 2]), 0).astype(int)
+        region, step = pixels[top:bottom, left:right], box2d_size(box) / side
+        if step.max() > 1.2:  # Against aliasing: with the interpolation, as wide as a triangle filter of that step.
+            across, down = np.sqrt(np.maximum(step**2 - 1, 1e-3) / 6)
+            region = cv2.GaussianBlur(region, (0, 0), across, sigmaY=down)
+        back = np.column_stack([np.diag(step), box[:2] - (left, top) + step / 2 - 0.5])
+        cv2.warpAffine(region, back, (side, side), crop, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE)
     return crops
 
 
