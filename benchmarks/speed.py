@@ -24,12 +24,12 @@ from typing import Any
 
 import jax
 import numpy as np
+from coopjax.data_prep import prepare
+from coopjax.data_prep.builder import Builder
 
 import coopjax
 from coopjax.cli.process import tune_process
 from coopjax.data.sources import open_source
-from coopjax.data_prep import prepare
-from coopjax.data_prep.builder import Builder
 from coopjax.inference.boxes2d import BoxSource
 from coopjax.inference.model import Model
 from coopjax.inference.predictor import Predictor

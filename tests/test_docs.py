@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from coopjax.cli import main
-from coopjax.evaluation.history import read_history
+from coopjax.evaluation.run_files import read_history
 from tests.data_prep.fake_sunrgbd import write_sunrgbd
 from tests.tiny import ROOT, SMALL_PAPER
 

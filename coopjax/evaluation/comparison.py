@@ -13,6 +13,7 @@ from typing import Any
 
 from coopjax.errors import InputError, reading
 from coopjax.evaluation import published
+from coopjax.evaluation.run_files import RECORD, read_record
 from coopjax.evaluation.table_formats import FORMATS
 from coopjax.evaluation.tables import HEADLINE, SCORES, Table, caption, headline, look_up
 
@@ -66,12 +67,7 @@ def _read_run(folder: Path) -> Run:
         scores = json.loads((folder / SCORES).read_text(encoding="utf-8-sig"))
         if not isinstance(scores, dict) or not scores.keys() >= {*_ALIKE, "boxes_from", "classes"}:
             raise ValueError("not the result of `coopjax eval`")
-    with reading(record := folder / "run.json"):
-        return Run(
-            folder,
-            scores,
-            json.loads(record.read_text(encoding="utf-8"))["config"] if record.exists() else {},
-        )
+    return Run(folder, scores, read_record(folder)["config"] if (folder / RECORD).exists() else {})
 
 
 def _find_runs(paths: Sequence[Path]) -> list[Run]:

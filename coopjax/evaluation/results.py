@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from coopjax.evaluation.evaluate import Evaluation
-from coopjax.evaluation.history import read_history
+from coopjax.evaluation.run_files import read_history
 from coopjax.evaluation.tables import SCORES, as_json, as_text, caption, tables
 from coopjax.files import write_text
 from coopjax.viz.report import report_html

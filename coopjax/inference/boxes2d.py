@@ -6,12 +6,11 @@ import math
 from collections.abc import Iterable
 from pathlib import Path
 
-from coopjax.errors import InputError
+from coopjax.errors import InputError, reading
 from coopjax.inference.model import Model
 from coopjax.inference.outputs import MIN_SCORE
 from coopjax.scenes import Objects, Scene
 from coopjax.scenes.detections import DetectionFile
-from coopjax.scenes.identity import TrainedOn
 
 
 def given_boxes(scene: Scene) -> Objects:
@@ -26,12 +25,10 @@ class BoxSource:
     def __init__(self, spec: str | None, min_score: float | None, backbone: str | None = None) -> None:
         self.spec, self.name = spec, spec or "the model's detector"
         self._file = self._detector = None
-        self.trained_on = TrainedOn()
         if spec and (spec == "shipped" or (Path(spec).is_dir() and spec != "given") or spec.endswith(".safetensors")):
             self._detector = Model.load(spec, backbone=backbone)
-            self.trained_on = self._detector.record.trained_on
-            if not self._detector.has_detector:
-                raise InputError(f"{spec}: a `paper` model has no detector")
+            with reading(spec):
+                self._detector.require_detector()
         elif spec and spec != "given":
             self._file = DetectionFile(spec)
         self.min_score = (MIN_SCORE if self.is_model else -math.inf) if min_score is None else min_score
@@ -48,7 +45,9 @@ class BoxSource:
 
     def was_trained_on(self, photo: Scene) -> bool:
         """Whether the detector behind these boxes has had this photo in training."""
-        return photo in self.trained_on or bool(self._file and self._file.is_marked_trained(photo))
+        if self._detector:
+            return photo in self._detector.record.trained_on
+        return bool(self._file and self._file.is_marked_trained(photo))
 
     def __call__(self, photo: Scene, labelled: Scene) -> Objects | None:
         """`photo` is the calibrated scene that models may see, and `labelled` the source's own."""

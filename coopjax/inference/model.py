@@ -78,6 +78,12 @@ class Model:
             params |= pretrained
         return cls(record, params)
 
+    def require_detector(self) -> None:
+        if not self.has_detector:
+            raise InputError(
+                "a `paper` model has no detector; give it 2D boxes, as with --detections shipped or model(objects=...)"
+            )
+
     def with_params(self, params: Params) -> Model:
         """Shares this model's compiled programs."""
         model = copy.copy(self)
@@ -157,8 +163,8 @@ class Model:
 
         One of a class that the model does not know keeps only its 2D box.
         """
-        if objects is None and not self.has_detector:
-            raise InputError("a `paper` model has no detector; give it 2D boxes with --detections")
+        if objects is None:
+            self.require_detector()
         spelt = None if objects is None else respell(Scene("", objects=objects), self.classes).things
         known = None if spelt is None else spelt.among(self.classes)
         outputs = self._run(sight, None if spelt is None else spelt[known])
@@ -189,8 +195,7 @@ class Model:
 
         Images are upright RGB of any size: integers up to 255, or floats up to 1 or up to 255.
         """
-        if not self.has_detector:
-            raise InputError("`apply` needs a model with a detector; call a `paper` model with objects=...")
+        self.require_detector()
         images, K = jnp.asarray(images), jnp.asarray(K, jnp.float32)
         if images.ndim < 3 or images.shape[-1] != 3 or K.shape[-2:] != (3, 3):
             raise InputError(

@@ -11,7 +11,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from coopjax.data.sources import Source
-from coopjax.errors import InputError
 from coopjax.inference.attempts import Attempts
 from coopjax.inference.boxes2d import BoxSource
 from coopjax.inference.model import NO_INTRINSICS, Model
@@ -52,10 +51,8 @@ class Predictor:
         )
 
     def __call__(self, parts: Sequence[list[Scene] | Source]) -> Iterator[Scene]:
-        if self.boxes.spec is None and not self.model.has_detector:
-            raise InputError(
-                "a `paper` model has no detector; give it 2D boxes with --detections, such as --detections shipped"
-            )
+        if self.boxes.spec is None:
+            self.model.require_detector()
         self.boxes.check(itertools.chain(*parts))
         total, assumed = sum(map(len, parts)), 0
         jobs = (future.result for future in _ahead(self._predict, itertools.chain(*parts)))

@@ -10,10 +10,10 @@ from pathlib import Path
 import jax
 
 from coopjax.errors import InputError
+from coopjax.evaluation.run_files import read_record
 from coopjax.evaluation.tables import SCORES
 from coopjax.training.config import as_json, load_config
 from coopjax.training.loop import train
-from coopjax.training.workdir import read_record
 
 logger = logging.getLogger(__name__)
 

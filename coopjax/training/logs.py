@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tensorboardX import SummaryWriter
 
-from coopjax.evaluation.history import NAME, read_history
+from coopjax.evaluation.run_files import HISTORY, read_history
 from coopjax.files import write_text
 
 
@@ -16,7 +16,7 @@ class Logs:
     """Opening drops whatever was logged after `step`, since those steps are about to be run again."""
 
     def __init__(self, workdir: Path, step: int) -> None:
-        self._path = workdir / NAME
+        self._path = workdir / HISTORY
         write_text(
             self._path,
             "".join(json.dumps(row) + "\n" for row in read_history(workdir) if row["step"] <= step),

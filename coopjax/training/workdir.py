@@ -15,11 +15,11 @@ from flax import traverse_util
 
 import coopjax
 from coopjax.errors import InputError, reading
+from coopjax.evaluation.run_files import HISTORY, RECORD, VERSION, read_record
+from coopjax.evaluation.tables import SCORES
 from coopjax.files import write_text
 from coopjax.models import model_file
 
-VERSION = 1
-RECORD = "run.json"
 _MAY_CHANGE = {"num_steps", "num_epochs", "profile", "data.workers", "data.cache_gb"}
 logger = logging.getLogger(__name__)
 
@@ -49,19 +49,11 @@ def _changed(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     return sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
 
 
-def read_record(workdir: Path) -> dict[str, Any]:
-    with reading(workdir / RECORD):
-        record = json.loads((workdir / RECORD).read_text(encoding="utf-8"))
-        if record["version"] > VERSION:
-            raise ValueError(f"format version {record['version']} needs a newer coopjax")
-    return record
-
-
 def check_config(workdir: Path, config: dict[str, Any], *, resuming: bool) -> dict[str, Any] | None:
     """Refuses to continue another run or to overwrite its results. Gives the record of the run to resume."""
     if not resuming:
-        ours = ["metrics.jsonl"] * (not (workdir / RECORD).exists())
-        if found := [name for name in (model_file.NAME, "eval.json", *ours) if (workdir / name).exists()]:
+        ours = [HISTORY] * (not (workdir / RECORD).exists())
+        if found := [name for name in (model_file.NAME, SCORES, *ours) if (workdir / name).exists()]:
             raise InputError(f"{workdir}: holds {found[0]} but no checkpoint to resume from; use another workdir")
         return None
     record = read_record(workdir)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from coopjax.cli import main
-from coopjax.evaluation.history import read_history
+from coopjax.evaluation.run_files import read_history
 from coopjax.models.model_file import ModelRecord, load_model
 from tests.tiny import finish, start, train_arguments
 

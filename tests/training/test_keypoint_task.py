@@ -8,7 +8,7 @@ import safetensors.numpy
 from PIL import Image
 
 from coopjax.cli import main
-from coopjax.evaluation.history import read_history
+from coopjax.evaluation.run_files import read_history
 from coopjax.models.skeleton_file import load_networks
 
 pytestmark = pytest.mark.slow

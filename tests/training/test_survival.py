@@ -11,7 +11,7 @@ from coopjax.configs.base import term
 
 from coopjax.cli import main
 from coopjax.errors import RunStopped
-from coopjax.evaluation.history import read_history
+from coopjax.evaluation.run_files import read_history
 from coopjax.training.loop import train
 from coopjax.training.workdir import locked
 from tests.tiny import finish, get_config, start, train_arguments

@@ -9,7 +9,7 @@ from flax import traverse_util
 
 from coopjax.cli import main
 from coopjax.data.training_set import TrainingSet
-from coopjax.evaluation.history import read_history
+from coopjax.evaluation.run_files import read_history
 from coopjax.models.model_file import ModelRecord, load_model
 from coopjax.scenes import Objects, Scene, write_scenes
 from coopjax.training.config import as_json, config_names, load_config
