@@ -67,12 +67,7 @@ def main() -> None:
         for count in args.scenes:
             write_scenes(path := folder / "scenes.jsonl", (room.replace(id=str(i), image=None) for i in range(count)))
             time_command(
-                f"export, {count:,} scenes without photos",
-                "export",
-                path,
-                "--out",
-                folder / "export",
-                "--overwrite",
+                f"export, {count:,} scenes without photos", "export", path, "--out", folder / "export", "--overwrite"
             )
 
 

@@ -79,14 +79,7 @@ def main() -> None:
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         boxes = pool.apply(write_stand_in, (args.data / "sunrgbd_raw", args.scratch / "download", args.config))
 
-    command = [
-        sys.executable,
-        "-m",
-        "coopjax",
-        "prepare",
-        f"sunrgbd/{args.config}",
-        args.scratch / "download",
-    ]
+    command = [sys.executable, "-m", "coopjax", "prepare", f"sunrgbd/{args.config}", args.scratch / "download"]
     start = time.perf_counter()
     child = subprocess.Popen([*command, "--data-dir", args.scratch / "prepared", "--overwrite"])
     _, status, usage = os.wait4(child.pid, 0)

@@ -15,17 +15,7 @@ from coopjax.scenes.classes import NYU40
 
 from .builder import Builder
 from .download import Download
-from .labels import (
-    MAX_TILT,
-    STRUCTURE,
-    Labelled,
-    class_name,
-    numbers,
-    objects_of,
-    outline_of,
-    photographed,
-    solid,
-)
+from .labels import MAX_TILT, STRUCTURE, Labelled, class_name, numbers, objects_of, outline_of, photographed, solid
 from .left_out import LeftOut
 from .renders import Viewpoint, extents, id_image
 

@@ -84,10 +84,7 @@ class Views:
         scene = photographed(view.replace("/", "_"), self.download.read(f"{view}_mlt.png"))
         house = self._house(view.partition("/")[0])
         viewpoint = Viewpoint.parse(self._line(view, "room_camera.txt"), metres=1.0, z_up=z_up_from_y_up)
-        kind, outline = self.left_out.attempt("rooms", view, self._room, view, house, viewpoint) or (
-            None,
-            None,
-        )
+        kind, outline = self.left_out.attempt("rooms", view, self._room, view, house, viewpoint) or (None, None)
         scene = scene.replace(scene_type=kind)
         if f"{view}_node.png" in self.download:
             objects = self.left_out.attempt("lists of boxes", view, self._visible, view, house, scene)

@@ -29,12 +29,7 @@ from .sunrgbd_splits import in_val
 
 T = TypeVar("T")
 
-SPLIT, V1, V2_3D, V2_2D = (
-    "allsplit.mat",
-    "SUNRGBDMeta.mat",
-    "SUNRGBDMeta3DBB_v2.mat",
-    "SUNRGBDMeta2DBB_v2.mat",
-)
+SPLIT, V1, V2_3D, V2_2D = ("allsplit.mat", "SUNRGBDMeta.mat", "SUNRGBDMeta3DBB_v2.mat", "SUNRGBDMeta2DBB_v2.mat")
 
 
 class SunRgbd(Builder):

@@ -20,10 +20,7 @@ def vectors(part):
 
 angles = numbers(-4, 4, 0.0, 1e-6, np.pi / 2, np.pi, -np.pi / 2 + 1e-5)
 boxes = st.builds(
-    Box,
-    vectors(numbers(-1, 1, 0.0, 0.5, 1.0)),
-    vectors(numbers(0.125, 3, 1.0, 2.0, 0.01)),
-    angles.map(np.array),
+    Box, vectors(numbers(-1, 1, 0.0, 0.5, 1.0)), vectors(numbers(0.125, 3, 1.0, 2.0, 0.01)), angles.map(np.array)
 )
 cameras = st.fixed_dictionaries({"pitch": numbers(-0.75, 0.75, 0.0), "roll": numbers(-0.5, 0.5, 0.0), "K": st.just(K)})
 

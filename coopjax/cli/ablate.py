@@ -8,11 +8,7 @@ from coopjax.cli.options import add_config_options, names, parse_overrides
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config_options(parser)
     parser.add_argument(
-        "--settings",
-        type=names,
-        default=(),
-        metavar="a,b",
-        help="of full, individual, s1 to s6 (default: all)",
+        "--settings", type=names, default=(), metavar="a,b", help="of full, individual, s1 to s6 (default: all)"
     )
     parser.add_argument("--seeds", type=int, default=3, metavar="N")
     parser.add_argument(
@@ -29,12 +25,6 @@ def run(args: argparse.Namespace) -> None:
 
     overrides = list(parse_overrides(args.overrides))
     runs = run_ablation(
-        args.config,
-        overrides,
-        args.workdir,
-        args.settings,
-        args.seeds,
-        args.pretrain_data,
-        args.pretrain_steps,
+        args.config, overrides, args.workdir, args.settings, args.seeds, args.pretrain_data, args.pretrain_steps
     )
     print(compare(runs, "text"))

@@ -12,11 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", required=True, type=Path, metavar="DIR")
     parser.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
     parser.add_argument(
-        "--pictures",
-        type=int,
-        default=0,
-        metavar="N",
-        help="draw the labels of N scenes, spread over the source",
+        "--pictures", type=int, default=0, metavar="N", help="draw the labels of N scenes, spread over the source"
     )
     add_data_dir(parser)
 

@@ -37,11 +37,7 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--iou", type=fraction, default=0.15, help="the 3D IoU that counts as found (default: 0.15)")
     parser.add_argument("--classes", default="", metavar="SET|a,b", help="paper10, paper30, votenet10, nyu37 or names")
     parser.add_argument(
-        "--scene-types",
-        type=names,
-        default=(),
-        metavar="a,b",
-        help="score only these, as in bedroom,living_room",
+        "--scene-types", type=names, default=(), metavar="a,b", help="score only these, as in bedroom,living_room"
     )
     parser.add_argument("--allow-trained", action="store_true", help="also score scenes that the model was trained on")
 

@@ -20,11 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--roll", type=float, metavar="DEGREES", help="if known; positive lowers the right side")
     parser.add_argument("--height", type=float, metavar="METRES", help="the camera's above the floor; sets the scale")
     parser.add_argument(
-        "--known",
-        type=names,
-        default=(),
-        metavar="pitch,roll,height",
-        help="take these from each scene's camera",
+        "--known", type=names, default=(), metavar="pitch,roll,height", help="take these from each scene's camera"
     )
     parser.add_argument("--min-score", type=fraction, metavar="S", help="default: 0.3 for a model's detections, else 0")
     parser.add_argument("--no-pictures", action="store_true", help="write only scenes.jsonl")

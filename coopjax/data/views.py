@@ -49,12 +49,7 @@ class View:
             return cls(mirror, rng.uniform(0.72, 1.05), None, 0.0, tilt, spin)
         if kind == 1:
             return cls(
-                mirror,
-                rng.uniform(0.9, 1.1),
-                rng.choice([0.75, 0.75, 0.62]),
-                rng.uniform(-0.6, 0.6),
-                tilt / 2,
-                spin,
+                mirror, rng.uniform(0.9, 1.1), rng.choice([0.75, 0.75, 0.62]), rng.uniform(-0.6, 0.6), tilt / 2, spin
             )
         return cls(mirror, rng.uniform(1.0, 1.3), rng.choice([4 / 3, 4 / 3, 1.6, 1.1]), 0.0, tilt, spin)
 
@@ -68,11 +63,7 @@ class View:
         cx = size[0] - cx if self.mirror else cx
         crop = np.round(np.minimum(size, size[::-1] * [self.aspect, 1 / self.aspect])) if self.aspect else size
         left, top = (size - crop) / 2 * [1 + self.shift, 1]
-        return (
-            intrinsics(fx, fy, cx, cy),
-            intrinsics(fx * self.zoom, fy * self.zoom, cx - left, cy - top),
-            crop,
-        )
+        return (intrinsics(fx, fy, cx, cy), intrinsics(fx * self.zoom, fy * self.zoom, cx - left, cy - top), crop)
 
     def homography(self, scene: Scene) -> Float[np.ndarray, "3 3"]:
         """From the photo's pixels to the view's."""

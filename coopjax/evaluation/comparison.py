@@ -19,13 +19,7 @@ from coopjax.evaluation.tables import HEADLINE, SCORES, Table, caption, headline
 
 _ALIKE = ("data", "labels", "scene_types", "protocol", "iou_threshold")
 _GROUPS = {
-    "Layout and holistic understanding": [
-        "layout.iou",
-        "holistic.pg",
-        "holistic.rg",
-        "holistic.rr",
-        "holistic.iou",
-    ],
+    "Layout and holistic understanding": ["layout.iou", "holistic.pg", "holistic.rg", "holistic.rr", "holistic.iou"],
     "Objects and camera": [
         "detection.mean_ap",
         "boxes.mean_iou3d",
@@ -109,10 +103,7 @@ def compare(paths: Sequence[Path], form: str) -> str:
     runs = _find_runs(paths)
     named = _rows(runs)
     rows = {name: [run.figures for run in group] for name, group in named.items()}
-    notes = [
-        *caption(runs[0].scores),
-        "Per cent and degrees; mean ± standard deviation over the runs of a row.",
-    ]
+    notes = [*caption(runs[0].scores), "Per cent and degrees; mean ± standard deviation over the runs of a row."]
     if len({(run.scores["boxes_from"], *run.scores["classes"]) for run in runs}) > 1:
         notes += [
             f"{name}: 2D boxes from {g[0].scores['boxes_from']}; classes {', '.join(g[0].scores['classes'])}"
@@ -133,11 +124,7 @@ def compare(paths: Sequence[Path], form: str) -> str:
             table = [["", "runs", *(HEADLINE.get(name) or name.split(".", 2)[2] for name in names)]]
             for row, group in rows.items():
                 table.append(
-                    [
-                        row,
-                        str(len(group)),
-                        *(_cell([f[name] for f in group if name in f], name) for name in names),
-                    ]
+                    [row, str(len(group)), *(_cell([f[name] for f in group if name in f], name) for name in names)]
                 )
             for row, figures in references.items():
                 if figures.keys() & names:

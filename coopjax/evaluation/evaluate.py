@@ -74,11 +74,7 @@ def _predict(model: Model, boxes: BoxSource, truth: Scene, protocol: Protocol) -
         if not len(matched):
             return None
         prediction = model.infer(sight, Objects.of(matched.labels, box2d=matched.box2d))
-        return {
-            "prediction": prediction,
-            "paired": (truth.replace(objects=matched), prediction),
-            "boxes2d": found,
-        }
+        return {"prediction": prediction, "paired": (truth.replace(objects=matched), prediction), "boxes2d": found}
     prediction = model.infer(sight, found, min_score=RANKED_FROM)
     paired = prediction if boxes.spec == "given" else model.infer(sight, given_boxes(truth))
     return {"prediction": prediction, "paired": (truth, paired)}

@@ -16,14 +16,7 @@ def _by_class(name: str, *values: float) -> dict[str, float]:
 
 
 def _named(*values: float) -> dict[str, float]:
-    names = [
-        "holistic.iou",
-        "holistic.pg",
-        "holistic.rg",
-        "holistic.rr",
-        "boxes.mean_iou3d",
-        "boxes.mean_iou2d",
-    ]
+    names = ["holistic.iou", "holistic.pg", "holistic.rg", "holistic.rr", "boxes.mean_iou3d", "boxes.mean_iou2d"]
     return dict(zip(names, values, strict=False))
 
 

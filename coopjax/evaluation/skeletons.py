@@ -22,10 +22,7 @@ _MEDIANS = ("keypoint_error", "reprojection_error", *RECALL_LIMITS)
 
 def _of_keypoints(points: np.ndarray, truth: Annotation) -> dict[str, float]:
     errors = metrics.point_errors(points, truth.keypoints, truth.category)
-    row = {
-        "keypoint_error": metrics.mean_error(errors, truth.keypoints),
-        "pck": metrics.pck(errors, truth.keypoints),
-    }
+    row = {"keypoint_error": metrics.mean_error(errors, truth.keypoints), "pck": metrics.pck(errors, truth.keypoints)}
     if truth.disagreement is not None and not np.isnan(errors + truth.disagreement).all():
         row |= {
             "pcp": metrics.pcp(errors, truth.disagreement),

@@ -8,13 +8,7 @@ import re
 
 from coopjax.evaluation.tables import Table, aligned
 
-_LATEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "±": r"$\pm$",
-    "\n": " ",
-}
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$", "\n": " "}
 _LATEX |= {"<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}"} | {sign: f"\\{sign}" for sign in "&%$#_{}"}
 
 
@@ -40,16 +34,7 @@ def as_latex(tables: dict[str, Table], notes: list[str]) -> str:
         head, *body = (" & ".join(cell.translate(plain) for cell in row) + r" \\" for row in table)
         begin = rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}"
         return "\n".join(
-            [
-                r"\begin{table}",
-                rf"\caption{{{title}}}",
-                begin,
-                head,
-                r"\hline",
-                *body,
-                r"\end{tabular}",
-                r"\end{table}",
-            ]
+            [r"\begin{table}", rf"\caption{{{title}}}", begin, head, r"\hline", *body, r"\end{tabular}", r"\end{table}"]
         )
 
     return "\n\n".join([*(environment(*item) for item in tables.items()), *(note.translate(plain) for note in notes)])

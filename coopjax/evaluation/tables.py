@@ -19,12 +19,7 @@ HEADLINE = {
     "camera.pitch_mae_deg": "Pitch error",
     "camera.roll_mae_deg": "Roll error",
 }
-BY_CLASS = {
-    "detection.ap": "3D AP",
-    "boxes.iou3d": "3D IoU",
-    "boxes.iou2d": "2D IoU",
-    "detection2d.ap": "2D AP",
-}
+BY_CLASS = {"detection.ap": "3D AP", "boxes.iou3d": "3D IoU", "boxes.iou2d": "2D IoU", "detection2d.ap": "2D AP"}
 Table = list[list[str]]
 
 

@@ -32,19 +32,9 @@ def _chair(leg: float, back: float, width: float, splay: float, lean: float) -> 
 
 
 def _swivel_chair(
-    column: float,
-    back: float,
-    width: float,
-    radius: float,
-    twist: float,
-    hub: float,
-    drop: float,
-    lean: float,
+    column: float, back: float, width: float, radius: float, twist: float, hub: float, drop: float, lean: float
 ) -> Points:
-    y, wheels = (
-        -1.5 - column,
-        (_BASE_RADIUS + radius + 1j * twist) * np.exp(1j * WHEEL_ANGLE * np.arange(1, 6)),
-    )
+    y, wheels = (-1.5 - column, (_BASE_RADIUS + radius + 1j * twist) * np.exp(1j * WHEEL_ANGLE * np.arange(1, 6)))
     base = [*((wheel.real, y, wheel.imag) for wheel in wheels), (0, y + hub, 0), (0, -drop, 0)]
     return base + _seat_and_back(1 + width, 1.5 + back, lean)
 

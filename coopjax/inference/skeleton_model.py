@@ -69,12 +69,7 @@ class SkeletonModel:
     ) -> SkeletonModel:
         """The shipped model, or that in a file or a workdir, or in two with a comma between them."""
         params, settings, fingerprint = skeleton_file.load_networks(path or skeleton_file.SHIPPED)
-        return cls(
-            settings | ({"backbone": str(backbone)} if backbone else {}),
-            params,
-            fingerprint,
-            cache_gb=cache_gb,
-        )
+        return cls(settings | ({"backbone": str(backbone)} if backbone else {}), params, fingerprint, cache_gb=cache_gb)
 
     def with_params(self, params: Params) -> SkeletonModel:
         """Shares this model's compiled programs."""

@@ -13,15 +13,7 @@ from jaxtyping import Float, Int
 
 from coopjax.geometry.arrays import Array, expand, norm, stack, wrap_angle
 from coopjax.geometry.heatmaps import Peaks, log_gaussians
-from coopjax.geometry.skeletons import (
-    HAS_POINT,
-    SWIVEL_CHAIR,
-    Fit,
-    best_order,
-    look_up,
-    spread_of,
-    wheel_angle,
-)
+from coopjax.geometry.skeletons import HAS_POINT, SWIVEL_CHAIR, Fit, best_order, look_up, spread_of, wheel_angle
 from coopjax.losses.penalties import Total, cross_entropy, masked, smooth_l1
 
 

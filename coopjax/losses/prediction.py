@@ -65,10 +65,7 @@ def _assemble(parameters: Parameters, inputs: Inputs, labels: Labels | None) -> 
         }
     pitch, roll = (
         jnp.where(jnp.isnan(hint), estimate.value(index.get(name)), hint)
-        for name, estimate, hint in [
-            ("pitch", p.pitch, inputs.hints.pitch),
-            ("roll", p.roll, inputs.hints.roll),
-        ]
+        for name, estimate, hint in [("pitch", p.pitch, inputs.hints.pitch), ("roll", p.roll, inputs.hints.roll)]
     )
     center = p.center
     if center is None:
@@ -96,7 +93,6 @@ def decode(parameters: Parameters, inputs: Inputs, labels: Labels | None = None)
         return dataclasses.replace(box, heading=wrap_angle(box.heading))
 
     labels = labels._replace(
-        layout=aligned(labels.layout, free.layout, False),
-        boxes=aligned(labels.boxes, free.boxes, labels.has_front),
+        layout=aligned(labels.layout, free.layout, False), boxes=aligned(labels.boxes, free.boxes, labels.has_front)
     )
     return _assemble(parameters, inputs, labels)

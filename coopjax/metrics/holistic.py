@@ -5,9 +5,7 @@ from jaxtyping import Bool, Float
 
 
 def holistic_scores(
-    iou: Float[np.ndarray, "predictions truths"],
-    same_label: Bool[np.ndarray, "predictions truths"],
-    threshold: float,
+    iou: Float[np.ndarray, "predictions truths"], same_label: Bool[np.ndarray, "predictions truths"], threshold: float
 ) -> tuple[float, float, float]:
     """(Pg, Rg, Rr). Boxes pair up by falling IoU, whatever their labels and scores."""
     if not iou.size:

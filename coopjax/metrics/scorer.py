@@ -156,10 +156,7 @@ class Scorer:
             self._series["holistic.iou"].add(self.count, furnished if solids else np.nan)
 
     def _rankings(self) -> dict[str, dict[str, Ranking]]:
-        offered = {
-            "detection": "detection" in self._offered,
-            "detection2d": self._detections["detection2d"].any_found,
-        }
+        offered = {"detection": "detection" in self._offered, "detection2d": self._detections["detection2d"].any_found}
         return {
             group: {
                 name: ranking

@@ -38,11 +38,7 @@ class CameraHead(nn.Module):
 
     @nn.compact
     def __call__(
-        self,
-        features: Array,
-        rays: Float[Array, "P rows columns 3"],
-        zoom: Float[Array, " P"],
-        upright: Array,
+        self, features: Array, rays: Float[Array, "P rows columns 3"], zoom: Float[Array, " P"], upright: Array
     ) -> CameraEstimate:
         lens = stack(3 * rays[..., 0], 3 * rays[..., 2], 3 * zoom[:, None, None])
         x = mlp(features, self.width, dtype=self.dtype, start=0.5) + mlp(lens, self.width, start=0.3)

@@ -46,11 +46,7 @@ class Detector(nn.Module):
 
 
 def soft_nms(
-    boxes: Float[Array, "n 4"],
-    scores: Float[Array, " n"],
-    labels: Int[Array, " n"],
-    count: int,
-    sigma: float = 0.12,
+    boxes: Float[Array, "n 4"], scores: Float[Array, " n"], labels: Int[Array, " n"], count: int, sigma: float = 0.12
 ) -> tuple[Int[Array, " count"], Float[Array, " count"]]:
     """Gaussian Soft-NMS (Bodla et al. 2017): the indices and lowered scores of the best `count` boxes.
 

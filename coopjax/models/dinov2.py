@@ -127,10 +127,7 @@ def params_from_hub(weights: dict[str, np.ndarray], depth: int) -> dict[str, Any
             **{f"scale{i}": weights[f"{name}.layer_scale{i}.lambda1"] for i in (1, 2)},
         }
 
-    positions, projection = (
-        weights["embeddings.position_embeddings"][0],
-        "embeddings.patch_embeddings.projection",
-    )
+    positions, projection = (weights["embeddings.position_embeddings"][0], "embeddings.patch_embeddings.projection")
     kernel = weights[f"{projection}.weight"].transpose(2, 3, 1, 0)
     return {
         "patches": {"kernel": kernel.reshape(-1, kernel.shape[-1]), "bias": weights[f"{projection}.bias"]},

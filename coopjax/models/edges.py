@@ -49,19 +49,11 @@ def _edgelets(canvas: Float[Array, "height width 3"], K: Array, image_size: Arra
     start = stack(x, y) / energy[:, None]
     ends = jnp.stack([start, start + 4 * stack(-jnp.sin(angle) / width, jnp.cos(angle) / height)])
     first, second = camera_from_pixels(oriented(ends[None], image_size[None])[0] * image_size, K)
-    return (
-        normalize(first),
-        normalize(jnp.cross(first, second - first)),
-        coherence**8 * energy / (energy + 0.01),
-    )
+    return (normalize(first), normalize(jnp.cross(first, second - first)), coherence**8 * energy / (energy + 0.01))
 
 
 def snap_to_edges(
-    canvas: Float[Array, "height width 3"],
-    K: Array,
-    image_size: Array,
-    angles: Float[Array, " 3"],
-    free: Array,
+    canvas: Float[Array, "height width 3"], K: Array, image_size: Array, angles: Float[Array, " 3"], free: Array
 ) -> Float[Array, " 3"]:
     """Refines (pitch, roll, wall heading) of one photo. Those that are not `free` stay."""
     rays, normals, strength = _edgelets(canvas, K, image_size)

@@ -57,10 +57,7 @@ def _describe(inputs: Inputs, objects: ObjectInputs, around: Surroundings) -> tu
         spans * surface[:, None],
         2 * jnp.clip(heights, -2, 3),
         stack(
-            2 * jnp.log(surface / 2.5),
-            4 * (floor + 1.3),
-            2 * jnp.log(jnp.clip(standing, 0.3, 3)),
-            2 * bearing[:, 0],
+            2 * jnp.log(surface / 2.5), 4 * (floor + 1.3), 2 * jnp.log(jnp.clip(standing, 0.3, 3)), 2 * bearing[:, 0]
         ),
         stack(2 * slant, jnp.sin(4 * slant), jnp.cos(4 * slant), 2 * jnp.abs(slant)),
     ]

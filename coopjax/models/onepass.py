@@ -59,9 +59,7 @@ class Trunk(nn.Module):
     def __call__(self, x: Array, rays: Array, zoom: Array, upright: Array) -> tuple[Array, Array, Array]:
         rise = rays[..., 2]
         x += mlp(
-            stack(3 * rise, jnp.log(jnp.maximum(-rise, 0.05)) + 1.5, 3 * zoom[:, None, None]),
-            x.shape[-1],
-            start=0.3,
+            stack(3 * rise, jnp.log(jnp.maximum(-rise, 0.05)) + 1.5, 3 * zoom[:, None, None]), x.shape[-1], start=0.3
         )
         for block in range(self.blocks):
             x = GridBlock((1, 4, 2)[block % 3], self.dtype)(x, upright)
@@ -144,12 +142,7 @@ class OnePass(nn.Module):
         logits, boxes2d = Detector(len(self.priors.classes), self.dtype, name="detector")(
             cells, pixels, size, upright, inputs.instances[:photos]
         )
-        maps = {
-            "class_logits": logits,
-            "boxes2d": boxes2d,
-            "log_distance": log_distance,
-            "segment_logits": segments,
-        }
+        maps = {"class_logits": logits, "boxes2d": boxes2d, "log_distance": log_distance, "segment_logits": segments}
 
         # Training photos are fitted better than new ones will be. The heads must not come to rely on that.
         error = noise.normal(inputs.seed, 2, 2) * train

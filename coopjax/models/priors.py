@@ -85,11 +85,7 @@ class PriorCounter:
             if not objects.has_front[i]:
                 width, depth = max(width, depth), min(width, depth)
             self._add(
-                ("front" if objects.has_front[i] else "plain", objects.labels[i]),
-                width,
-                depth,
-                height,
-                distances[i],
+                ("front" if objects.has_front[i] else "plain", objects.labels[i]), width, depth, height, distances[i]
             )
         if scene.image is not None and scene.camera.pitch is not None and scene.camera.roll is not None:
             self._add(("camera", ""), scene.camera.pitch, scene.camera.roll)

@@ -16,16 +16,7 @@ from coopjax.scenes.scene_file import SceneFile
 from coopjax.scenes.schema import MAX_OBJECTS, Name, Number, Rectangle, check_box2d
 
 MAX_BYTES = 1_000_000_000
-COCO_FURNITURE = {
-    62: "chair",
-    63: "sofa",
-    65: "bed",
-    67: "table",
-    70: "toilet",
-    72: "tv",
-    81: "sink",
-    82: "fridge",
-}
+COCO_FURNITURE = {62: "chair", 63: "sofa", 65: "bed", 67: "table", 70: "toilet", 72: "tv", 81: "sink", 82: "fridge"}
 _COCO_NAMES = {"couch": "sofa", "dining table": "table", "refrigerator": "fridge"}
 
 

@@ -18,20 +18,7 @@ from coopjax.errors import InputError, reading
 pillow_heif.register_heif_opener()
 
 PhotoSource: TypeAlias = Path | bytes | np.ndarray
-SUFFIXES = {
-    ".jpg",
-    ".jpeg",
-    ".jfif",
-    ".png",
-    ".heic",
-    ".heif",
-    ".avif",
-    ".webp",
-    ".tif",
-    ".tiff",
-    ".bmp",
-    ".gif",
-}
+SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".heic", ".heif", ".avif", ".webp", ".tif", ".tiff", ".bmp", ".gif"}
 MAX_PIXELS = 250_000_000
 MIN_SIDE = 16
 WORKING_SIDE = 1024

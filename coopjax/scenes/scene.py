@@ -195,8 +195,7 @@ class Scene:
             return self
         turned = self.with_camera(yaw=yaw).with_objects(boxes=turn_box(self.boxes, angle))
         return turned.replace(
-            layout=self.layout and turn_box(self.layout, angle),
-            outline=self.outline and self.outline.turned(angle),
+            layout=self.layout and turn_box(self.layout, angle), outline=self.outline and self.outline.turned(angle)
         )
 
     def mirrored_world(self) -> Scene:

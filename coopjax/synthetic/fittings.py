@@ -6,18 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from coopjax.synthetic.materials import Material, artwork, fabric, hard, metal, paint, pick, porcelain, wood
-from coopjax.synthetic.parts import (
-    BALL,
-    CONE,
-    CUBE,
-    CUSHION,
-    CYLINDER,
-    Part,
-    Piece,
-    block,
-    both_sides,
-    strut,
-)
+from coopjax.synthetic.parts import BALL, CONE, CUBE, CUSHION, CYLINDER, Part, Piece, block, both_sides, strut
 
 
 def toilet(rng: Generator) -> Piece:

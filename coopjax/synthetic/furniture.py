@@ -87,12 +87,7 @@ def table(rng: Generator, *, low: bool = False) -> Piece:
 
 
 def _fronts(
-    rng: Generator,
-    body: Material,
-    x: tuple[float, float],
-    y: float,
-    z: tuple[float, float],
-    grid: tuple[int, int],
+    rng: Generator, body: Material, x: tuple[float, float], y: float, z: tuple[float, float], grid: tuple[int, int]
 ) -> list[Part]:
     """Drawers or doors, in (columns, rows), each with a handle."""
     face, handle, grip = body._replace(softness=0.02), metal(rng), rng.uniform(0.015, 0.07)
@@ -127,11 +122,7 @@ def night_stand(rng: Generator) -> Piece:
 
 
 def cabinet(rng: Generator) -> Piece:
-    width, depth, top = (
-        rng.uniform(0.6, 1.6),
-        rng.uniform(0.4, 0.6),
-        pick(rng, 0.9, 1.9) * rng.uniform(0.9, 1.1),
-    )
+    width, depth, top = (rng.uniform(0.6, 1.6), rng.uniform(0.4, 0.6), pick(rng, 0.9, 1.9) * rng.uniform(0.9, 1.1))
     return _chest(rng, "cabinet", width, depth, top, (round(width / 0.45), 1))
 
 

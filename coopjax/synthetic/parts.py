@@ -70,10 +70,7 @@ def both_sides(*parts: Part) -> list[Part]:
 def stack_parts(parts: Sequence[Part]) -> Part:
     centers, axes, shapes, materials = zip(*parts, strict=True)
     return Part(
-        np.array(centers),
-        np.array(axes),
-        np.array(shapes),
-        Material(*map(np.array, zip(*materials, strict=True))),
+        np.array(centers), np.array(axes), np.array(shapes), Material(*map(np.array, zip(*materials, strict=True)))
     )
 
 

@@ -219,11 +219,7 @@ def _render(
     depth, part = _trace(view, table[:, 12:16], count, grid)
     shadow, _ = _trace(lamp, table[:, 12:16], count, (_SHADOW_SIDE, _SHADOW_SIDE))
     columns = settle([column.at[part].get(mode="promise_in_bounds") for column in table.T])
-    center, shape, material = (
-        columns[:3],
-        columns[12:16],
-        Material(columns[16:19], columns[19:22], *columns[22:]),
-    )
+    center, shape, material = (columns[:3], columns[12:16], Material(columns[16:19], columns[19:22], *columns[22:]))
     inverse = np.empty((3, 3), object)
     for i in range(9):
         inverse[divmod(i, 3)] = columns[3 + i]

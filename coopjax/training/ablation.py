@@ -43,13 +43,7 @@ def run_ablation(
     def pretrained(setting: str) -> Path:
         """Individual training has its own, since it predicts other outputs."""
         kind = "individual" if setting == "individual" else "full"
-        changes = {
-            "setting": kind,
-            "lambda_coop": 0,
-            "init_from": "",
-            "data.train": pretrain_data,
-            "data.val": "",
-        }
+        changes = {"setting": kind, "lambda_coop": 0, "init_from": "", "data.train": pretrain_data, "data.val": ""}
         changes |= {"data.boxes": "given", "data.views": 1} | ({"num_steps": pretrain_steps} if pretrain_steps else {})
         return run(folder / f"pretrain-{kind}", changes)
 

@@ -64,10 +64,7 @@ def _override(config: ConfigDict, key: str, text: str) -> None:
 def _check(config: ConfigDict) -> None:
     for key, value in flatten(config).items():
         if isinstance(value, int | float):
-            low, high = (
-                (1 if _AT_LEAST_ONE.fullmatch(key) else 0),
-                (1 if _SHARES.fullmatch(key) else math.inf),
-            )
+            low, high = ((1 if _AT_LEAST_ONE.fullmatch(key) else 0), (1 if _SHARES.fullmatch(key) else math.inf))
             if not (math.isfinite(value) and low <= value <= high):
                 raise InputError(f"config key {key} must be from {low} to {high}, not {value}")
     if not config.num_steps and not config.num_epochs:

@@ -17,10 +17,7 @@ class Logs:
 
     def __init__(self, workdir: Path, step: int) -> None:
         self._path = workdir / HISTORY
-        write_text(
-            self._path,
-            "".join(json.dumps(row) + "\n" for row in read_history(workdir) if row["step"] <= step),
-        )
+        write_text(self._path, "".join(json.dumps(row) + "\n" for row in read_history(workdir) if row["step"] <= step))
         self._board = SummaryWriter(str(workdir / "tensorboard"), purge_step=step + 1)
 
     def write(self, step: int, values: dict[str, float]) -> None:

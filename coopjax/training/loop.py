@@ -107,21 +107,14 @@ def _run(config: ConfigDict, task: Task, workdir: Path, checkpoints: Checkpoints
             logs = stack.enter_context(contextlib.closing(Logs(workdir, first)))
         if leader and first:
             task.save(params(), first, workdir / model_file.NAME)
-        update, (state, frozen) = (
-            make_step(loss_terms(config, task), weights, optimizer),
-            replicate((state, frozen)),
-        )
+        update, (state, frozen) = (make_step(loss_terms(config, task), weights, optimizer), replicate((state, frozen)))
         batches = prefetch(
             task.batches(devices.local_shards(config.accumulate)), range(first, last), config.data.workers
         )
         asked = stack.enter_context(_stop_requests())
         bar = stack.enter_context(
             tqdm(
-                initial=first,
-                total=last,
-                unit="step",
-                disable=not leader,
-                mininterval=1 if sys.stderr.isatty() else 30,
+                initial=first, total=last, unit="step", disable=not leader, mininterval=1 if sys.stderr.isatty() else 30
             )
         )
         profiler = stack.enter_context(contextlib.ExitStack())

@@ -47,8 +47,7 @@ def make_optimizer(settings: ConfigDict, schedule: optax.Schedule) -> optax.Grad
         optax.scale_by_adam(b2=settings.beta2),
         optax.add_decayed_weights(settings.weight_decay, lambda params: {k: k.endswith("kernel") for k in params}),
         optax.masked(
-            optax.scale(settings.backbone_factor),
-            lambda params: {k: bool(_PRETRAINED.search(k)) for k in params},
+            optax.scale(settings.backbone_factor), lambda params: {k: bool(_PRETRAINED.search(k)) for k in params}
         ),
         optax.scale_by_learning_rate(schedule),
     )

@@ -88,8 +88,7 @@ class SceneTask:
 
     def initial_params(self) -> Params:
         example = pack(
-            [self.examples(self.plan.scenes(0)[0, 0], np.random.default_rng(0))],
-            max(self.scenes.counts.max(), 1),
+            [self.examples(self.plan.scenes(0)[0, 0], np.random.default_rng(0))], max(self.scenes.counts.max(), 1)
         )
         key = jax.random.key(self.config.seed, impl="rbg")  # The default generator takes far longer to compile.
         params = jax.device_get(
@@ -118,11 +117,7 @@ class SceneTask:
     def _evaluate(self, params: Params, *, intervals: bool = True) -> Evaluation:
         assert self.val is not None
         return evaluate(
-            self._model.with_params(params),
-            self.val,
-            allow_trained=True,
-            intervals=intervals,
-            **self._scoring,
+            self._model.with_params(params), self.val, allow_trained=True, intervals=intervals, **self._scoring
         )
 
     def validate(self, params: Params) -> dict[str, float]:

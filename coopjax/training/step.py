@@ -45,11 +45,7 @@ def join_params(trainable: dict[str, Array], frozen: dict[str, Array]) -> Params
 
 
 def gradients(
-    terms: Terms,
-    weights: dict[str, float],
-    trainable: dict[str, Array],
-    frozen: dict[str, Array],
-    batches: Any,
+    terms: Terms, weights: dict[str, float], trainable: dict[str, Array], frozen: dict[str, Array], batches: Any
 ) -> tuple[dict[str, Array], dict[str, Array]]:
     """The gradient and the terms over all devices and over the micro-batches along the first axis of `batches`.
 

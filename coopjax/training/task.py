@@ -13,10 +13,7 @@ from coopjax.errors import InputError
 from coopjax.losses.penalties import Total
 from coopjax.models.architectures import Params
 
-TASKS = {
-    "scenes": "coopjax.training.scene_task:SceneTask",
-    "keypoints": "coopjax.training.keypoint_task:KeypointTask",
-}
+TASKS = {"scenes": "coopjax.training.scene_task:SceneTask", "keypoints": "coopjax.training.keypoint_task:KeypointTask"}
 
 
 class Task(Protocol):

@@ -44,19 +44,11 @@ def scene_to_glb(scene: Scene) -> bytes:
         meshes.append(
             {
                 "primitives": [
-                    {
-                        "attributes": {"POSITION": 0},
-                        "indices": indices,
-                        "mode": mode,
-                        "material": len(materials),
-                    }
+                    {"attributes": {"POSITION": 0}, "indices": indices, "mode": mode, "material": len(materials)}
                 ]
             }
         )
-        surface = {
-            "baseColorFactor": [*((channel / 255) ** 2.2 for channel in color), 1],
-            "metallicFactor": 0,
-        }
+        surface = {"baseColorFactor": [*((channel / 255) ** 2.2 for channel in color), 1], "metallicFactor": 0}
         materials.append({"pbrMetallicRoughness": surface})
 
     if scene.layout:
@@ -87,14 +79,7 @@ def scene_to_glb(scene: Scene) -> bytes:
             {"buffer": 0, "byteOffset": offsets[i], "byteLength": array.nbytes} for i, array in enumerate(_ARRAYS)
         ],
         "accessors": [
-            {
-                "bufferView": 0,
-                "componentType": 5126,
-                "count": 8,
-                "type": "VEC3",
-                "min": [-0.5] * 3,
-                "max": [0.5] * 3,
-            },
+            {"bufferView": 0, "componentType": 5126, "count": 8, "type": "VEC3", "min": [-0.5] * 3, "max": [0.5] * 3},
             *({"bufferView": i, "componentType": 5123, "count": _ARRAYS[i].size, "type": "SCALAR"} for i in (1, 2)),
         ],
     }

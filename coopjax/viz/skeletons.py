@@ -77,12 +77,7 @@ def draw_viewpoint_map(skeletons: Sequence[FoundSkeleton], photos: Sequence[Phot
     picture = Image.new("RGB", (_MARGIN + columns * _CELL, _MARGIN + rows * _CELL), "white")
     draw = ImageDraw.Draw(picture)
     for column in range(columns):
-        draw.text(
-            (_MARGIN + column * _CELL + 20, 12),
-            f"azimuth {(first[0] + column) * _CELL_DEGREES}°",
-            INK,
-            font(14),
-        )
+        draw.text((_MARGIN + column * _CELL + 20, 12), f"azimuth {(first[0] + column) * _CELL_DEGREES}°", INK, font(14))
     for row in range(rows):
         draw.text((3, _MARGIN + (row + 0.45) * _CELL), f"{-(first[1] + row) * _CELL_DEGREES}°", INK, font(14))
         draw.line((0, _MARGIN + row * _CELL, picture.width, _MARGIN + row * _CELL), FAINT)

@@ -64,8 +64,7 @@ def test_the_papers_protocol_drops_false_detections_before_the_network_and_earli
 
 def test_scenes_that_the_model_was_trained_on_are_refused_under_any_name(tmp_path, rooms, paper_run, refused):
     write_scenes(
-        tmp_path / "copy.jsonl",
-        [rooms[0].replace(id="mine", image=shutil.copy(rooms[0].image, tmp_path / "mine.jpg"))],
+        tmp_path / "copy.jsonl", [rooms[0].replace(id="mine", image=shutil.copy(rooms[0].image, tmp_path / "mine.jpg"))]
     )
     assert "trained on 1 of these scenes, such as 'mine'" in refused(
         "eval", "--workdir", paper_run, "--data", tmp_path / "copy.jsonl"

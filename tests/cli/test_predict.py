@@ -39,9 +39,7 @@ def test_the_files_agree_on_where_a_box_is(tmp_path, rooms):
     expected = box_corners(scene.boxes[0])
     corners = json.loads((tmp_path / "scenes.jsonl").read_text())["objects"][0]["corners_opencv"]
     np.testing.assert_allclose(
-        box_corners(box_from_opencv(corners, pitch=scene.camera.pitch, roll=scene.camera.roll)),
-        expected,
-        atol=1e-4,
+        box_corners(box_from_opencv(corners, pitch=scene.camera.pitch, roll=scene.camera.roll)), expected, atol=1e-4
     )
 
     content = next(tmp_path.glob("pictures/*.glb")).read_bytes()
@@ -78,14 +76,7 @@ def test_total3d_inputs(tmp_path, data, refused):
 def test_a_paper_model_needs_boxes_and_takes_a_detectors(tmp_path, rooms, paper_run, refused):
     assert "no detector" in refused("predict", rooms[0].image, "--model", paper_run, "--out", tmp_path)
     scenes = predict(
-        "synthetic:train[:2]",
-        "--model",
-        paper_run,
-        "--detections",
-        "shipped",
-        "--min-score",
-        0.2,
-        out=tmp_path,
+        "synthetic:train[:2]", "--model", paper_run, "--detections", "shipped", "--min-score", 0.2, out=tmp_path
     )
     assert any(scene.things.has_3d.any() for scene in scenes)
     assert all(scene.trained_on for scene in scenes)

@@ -37,10 +37,7 @@ def test_given_keypoints_give_their_skeletons_in_their_order(tmp_path, capsys):
         for i, each in enumerate(portraits)
     ]
     names = ["../../up.jpg", "a/1.jpg", "b/1.jpg", "<b>.jpg", "é.jpg", "5.jpg", "dot.jpg"]
-    file, out = (
-        write_coco(tmp_path / "k.json", names, [*labels, ("chair", np.ones((10, 2)))]),
-        tmp_path / "out",
-    )
+    file, out = (write_coco(tmp_path / "k.json", names, [*labels, ("chair", np.ones((10, 2)))]), tmp_path / "out")
     command = ["skeleton", "--keypoints", file, "--out", str(out), "--similar", "structure", "--map"]
     assert main(command) == 2
     assert "'dot.jpg' has fewer than 4 distinct keypoints" in capsys.readouterr().err

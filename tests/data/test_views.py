@@ -20,9 +20,7 @@ SCENE = Scene(
     objects=Objects.of(["bed"], boxes=box((-1, 4, -0.8), heading=0.5)),
 )
 views = st.builds(
-    lambda number, seed: View.draw(number, np.random.default_rng(seed)),
-    st.integers(0, 6),
-    st.integers(0, 999),
+    lambda number, seed: View.draw(number, np.random.default_rng(seed)), st.integers(0, 6), st.integers(0, 999)
 )
 
 

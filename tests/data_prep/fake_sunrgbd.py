@@ -39,13 +39,7 @@ def _tilt(scene: Scene) -> np.ndarray:
 def _box_struct(label: str, box: Box) -> dict[str, Any]:
     centroid, basis, coeffs = box_to_sunrgbd(box)
     left_handed = basis * [[-1], [1], [1]]
-    return {
-        "basis": left_handed,
-        "coeffs": coeffs,
-        "centroid": centroid,
-        "classname": label,
-        "orientation": -basis[1],
-    }
+    return {"basis": left_handed, "coeffs": coeffs, "centroid": centroid, "classname": label, "orientation": -basis[1]}
 
 
 def metadata(frames: Frames, *, rooms: bool = True) -> bytes:
@@ -123,10 +117,7 @@ def frame_files(folder: str, scene: Scene) -> Iterator[tuple[str, bytes]]:
 def invented_frames(count: int) -> dict[str, Scene]:
     """Built-in rooms, turned a little. The last is the only one that can be in `val`."""
     places = (f"xtion/sun3ddata/place_{i}/scan/0000001" for i in itertools.count())
-    folders = [
-        *itertools.islice(itertools.filterfalse(in_val, places), count - 1),
-        next(filter(in_val, places)),
-    ]
+    folders = [*itertools.islice(itertools.filterfalse(in_val, places), count - 1), next(filter(in_val, places))]
     return {
         folder: scene.replace(id=f"sun{i + 1:05}", image=encoded(scene.image, "JPEG")).facing(0.1 * (i % 3 - 1))
         for i, (folder, scene) in enumerate(zip(folders, (room(seed).scene for seed in range(count)), strict=True))

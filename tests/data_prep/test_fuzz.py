@@ -26,10 +26,7 @@ JUNK = st.recursive(
 
 def sunrgbd_files():
     folder, scene = next(iter(fake_sunrgbd.invented_frames(3).items()))
-    return {
-        "allsplit.mat": fake_sunrgbd.split_file([], [folder]),
-        **dict(fake_sunrgbd.frame_files(folder, scene)),
-    }
+    return {"allsplit.mat": fake_sunrgbd.split_file([], [folder]), **dict(fake_sunrgbd.frame_files(folder, scene))}
 
 
 DOWNLOADS = {

@@ -8,24 +8,14 @@ from PIL import Image
 from coopjax.errors import InputError
 from coopjax.geometry import Box, box_corners
 from coopjax.scenes.classes import NYU40, nyu_id
-from tests.data_prep.fake_files import (
-    as_json,
-    assert_same_scene,
-    assert_same_solid,
-    encoded,
-    room,
-    write_files,
-)
+from tests.data_prep.fake_files import as_json, assert_same_scene, assert_same_solid, encoded, room, write_files
 from tests.data_prep.fake_structured3d import VIEW, house_files, structure
 
 
 def test_built_in_rooms_come_back_from_several_archives(tmp_path):
     houses = {"train": 2999, "val": 3000, "test": 3250}
     files = [file for seed, number in enumerate(houses.values()) for file in house_files(seed, number).items()]
-    for archive, ends in {
-        "bbox": ("bbox_3d.json", "instance.png"),
-        "annotation": "annotation_3d.json",
-    }.items():
+    for archive, ends in {"bbox": ("bbox_3d.json", "instance.png"), "annotation": "annotation_3d.json"}.items():
         write_files(tmp_path / f"download/{archive}.zip", [file for file in files if file[0].endswith(ends)])
         files = [file for file in files if not file[0].endswith(ends)]
     prepare("structured3d", write_files(tmp_path / "download", files), tmp_path / "data")

@@ -59,11 +59,7 @@ def test_without_metadata_the_folders_give_the_same_even_with_a_bom_and_crlf(dow
 
 def test_the_other_parts_are_found_beside_the_one_that_is_named(tmp_path):
     write_sunrgbd(tmp_path, 3, zipped=True)
-    assert [scene.id for scene in read(tmp_path / "SUNRGBD.zip", "v2")[0]] == [
-        "sun00001",
-        "sun00002",
-        "sun00003",
-    ]
+    assert [scene.id for scene in read(tmp_path / "SUNRGBD.zip", "v2")[0]] == ["sun00001", "sun00002", "sun00003"]
 
 
 def test_version_2_never_falls_back_and_keeps_the_rooms_of_version_1(download):

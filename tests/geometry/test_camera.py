@@ -40,11 +40,7 @@ def test_the_parametrization_inverts(camera, shift, distance):
 
 def test_leading_axes_agree_with_vmap():
     rng = np.random.default_rng(0)
-    pixels, distance, pitch = (
-        rng.uniform(0, 400, (2, 3, 2)),
-        rng.uniform(1, 4, (2, 3)),
-        rng.normal(0, 0.2, (2, 3)),
-    )
+    pixels, distance, pitch = (rng.uniform(0, 400, (2, 3, 2)), rng.uniform(1, 4, (2, 3)), rng.normal(0, 0.2, (2, 3)))
 
     def lift(pixels, distance, pitch):
         return g.center_from_image(pixels, jnp.zeros(2), distance, pitch=pitch, roll=0.1, K=K)

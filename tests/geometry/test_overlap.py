@@ -87,11 +87,7 @@ def test_pairwise_and_suppression():
 def test_the_oracle_and_other_libraries_bugs(data, name):
     pairs = json.loads((data / "metric_oracle" / f"{name}.json").read_text())
     pairs = pairs["pairs"] if name == "iou_pairs" else pairs
-    a, b, expected = (
-        from_json([p["a"] for p in pairs]),
-        from_json([p["b"] for p in pairs]),
-        [p["iou"] for p in pairs],
-    )
+    a, b, expected = (from_json([p["a"] for p in pairs]), from_json([p["b"] for p in pairs]), [p["iou"] for p in pairs])
     for first, second in [(a, b), (b, a)]:
         np.testing.assert_allclose(g.box_iou(single(first), single(second)), expected, atol=1e-4)
         np.testing.assert_allclose(iou_formula(first, second), expected, atol=1e-8)

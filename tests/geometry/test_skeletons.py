@@ -29,12 +29,7 @@ seeds = st.integers(0, 2**32)
 
 
 def test_a_known_chair_projects_to_known_pixels():
-    pose = {
-        "azimuth": np.radians(30),
-        "elevation": np.radians(15),
-        "translation": (10, -20),
-        "inverse_focal": 1 / 300,
-    }
+    pose = {"azimuth": np.radians(30), "elevation": np.radians(15), "translation": (10, -20), "inverse_focal": 1 / 300}
     pixels = project_skeleton(skeleton_points(0, 40 * MEAN), **pose) + np.array([120, 160])
     np.testing.assert_allclose(pixels[[0, 5, 8]], [(114.80, 239.97), (187.84, 142.99), (74.36, 56.68)], atol=0.01)
 

@@ -79,10 +79,7 @@ def test_holistic(data):
         assert score([case], protocol=PAPER)["holistic"] == expected
         assert (score([case], protocol=STRICT)["holistic"] == expected) != case["depends_on_quirks"]
         truths, boxes = (scene.objects for scene in pair(case))
-        iou, same = (
-            iou_formula(boxes.boxes[:, None], truths.boxes[None]),
-            boxes.labels[:, None] == truths.labels,
-        )
+        iou, same = (iou_formula(boxes.boxes[:, None], truths.boxes[None]), boxes.labels[:, None] == truths.labels)
         curves = np.transpose([holistic_scores(iou, same, threshold) for threshold in oracle["thresholds"]])
         np.testing.assert_allclose(curves, [case["expected"]["curves"][name] for name in ("Pg", "Rg", "Rr")])
 
@@ -91,12 +88,5 @@ def test_holistic(data):
 def test_the_authors_detections_give_the_papers_table_2(data, tmp_path, protocol):
     files = [str(data / "paper_table2" / name) for name in ("truth.jsonl", "predictions.jsonl")]
     assert main(["score", *files, "--protocol", protocol, "--json", str(tmp_path / "out.json")]) == 0
-    expected = {
-        "bed": 0.6275,
-        "chair": 0.1731,
-        "sofa": 0.4170,
-        "table": 0.2610,
-        "desk": 0.0949,
-        "toilet": 0.5895,
-    }
+    expected = {"bed": 0.6275, "chair": 0.1731, "sofa": 0.4170, "table": 0.2610, "desk": 0.0949, "toilet": 0.5895}
     assert json.loads((tmp_path / "out.json").read_text())["detection"]["ap"] == pytest.approx(expected, abs=5e-4)

@@ -15,14 +15,7 @@ def test_resnet_matches_timm():
     y, x = np.mgrid[:256, :256]
     pixels = np.stack([(x * 3 + y) % 256, (x * y // 64) % 256, (x // 32 + y // 32) % 2 * 255], -1).astype(np.uint8)
     features = jax.jit(resnet.resnet)(resnet.params_from_timm(load_weights("timm/resnet34.tv_in1k")), pixels[None])
-    expected = {
-        27988: 12.34279,
-        3924: 10.11449,
-        5364: 7.51152,
-        32483: 4.40265,
-        12644: 2.62795,
-        11741: 1.61192,
-    }
+    expected = {27988: 12.34279, 3924: 10.11449, 5364: 7.51152, 32483: 4.40265, 12644: 2.62795, 11741: 1.61192}
     np.testing.assert_allclose(np.ravel(features)[list(expected)], list(expected.values()), atol=1e-4)
 
 

@@ -53,12 +53,7 @@ def test_the_papers_matching_on_a_case_worked_from_its_definition():
     # Each of the first three boxes projects to [122, 130, 538, 330]; the last lies behind the camera.
     boxes = box([[0, 3, 0]] * 3 + [[0, -3, 0]], [2, 1, 1])
     truth = Scene(
-        "a",
-        None,
-        640,
-        480,
-        camera=Camera(K, 0.0, 0.0),
-        objects=Objects.of(["bed", "bed", "desk", "bed"], boxes=boxes),
+        "a", None, 640, 480, camera=Camera(K, 0.0, 0.0), objects=Objects.of(["bed", "bed", "desk", "bed"], boxes=boxes)
     )
     detections = Objects.of(
         ["bed", "bed", "desk", "sofa"],

@@ -19,10 +19,7 @@ SCENE = {
     "classes_3d": ["sofa"],
     "camera": {"K": [[519, 0, 284], [0, 519, 209], [0, 0, 1]], "pitch": -0.21, "roll": 0.0, "yaw": 0.1},
     "layout": BOX | {"polygon": [[0, 0], [1, 0], [0, 1]], "z_min": -1, "z_max": 1},
-    "objects": [
-        {"label": "sofa", "score": 0.9, "has_front": False, **BOX},
-        {"label": "lamp", "box2d": [0, 1, 2.5, 3]},
-    ],
+    "objects": [{"label": "sofa", "score": 0.9, "has_front": False, **BOX}, {"label": "lamp", "box2d": [0, 1, 2.5, 3]}],
 }
 LINES = [
     json.dumps(scene, ensure_ascii=False)

@@ -35,10 +35,7 @@ def test_a_ball_is_round_and_hides_what_is_behind_it():
 
 
 def test_a_shelf_shades_the_floor_under_it():
-    floor, shelf = (
-        surface("floor", block(GREY, 9, 9, (-2, -1))),
-        surface("shelf", block(GREY, 0.4, (2.6, 3.4), 0.02)),
-    )
+    floor, shelf = (surface("floor", block(GREY, 9, 9, (-2, -1))), surface("shelf", block(GREY, 0.4, (2.6, 3.4), 0.02)))
     u, v = project_points(np.array([0, 3, -1.0]), **EYE.pose).astype(int)
     open_floor, shaded = (render(pieces, EYE, LIGHT).pixels[v, u, 0] for pieces in ([floor], [floor, shelf]))
     assert shaded < 0.8 * open_floor

@@ -36,28 +36,14 @@ def write_backbone(path, width=64):
 
 def train(name, workdir, **keys):
     keys |= {"data.val": "synthetic:val[:5]", "num_steps": 30, "log_every": 10, "optimizer.warmup_steps": 2}
-    return main(
-        [
-            "train",
-            "--config",
-            name,
-            "--workdir",
-            str(workdir),
-            *(f"--config.{k}={v}" for k, v in keys.items()),
-        ]
-    )
+    return main(["train", "--config", name, "--workdir", str(workdir), *(f"--config.{k}={v}" for k, v in keys.items())])
 
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("skeleton")
     write_backbone(backbone := folder / "backbone.safetensors")
-    first = {
-        "model.backbone": backbone,
-        "model.backbone_width": 64,
-        "model.layers": 1,
-        "model.canvas": "56,56",
-    }
+    first = {"model.backbone": backbone, "model.backbone_width": 64, "model.layers": 1, "model.canvas": "56,56"}
     first |= {
         "model.keypoints.width": 16,
         "model.keypoints.blocks": 0,

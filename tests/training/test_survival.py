@@ -112,10 +112,7 @@ def poisoned(prediction, batch, *, pitch):
 
 def test_non_finite_steps_are_skipped_and_named_and_too_many_stop_the_run(tmp_path, rooms, caplog):
     config, culprit = get_config(), max(rooms, key=lambda room: room.camera.pitch)
-    config.losses = {
-        "pitch": config.losses.pitch,
-        "poison": term(poisoned, 1, pitch=culprit.camera.pitch - 1e-4),
-    }
+    config.losses = {"pitch": config.losses.pitch, "poison": term(poisoned, 1, pitch=culprit.camera.pitch - 1e-4)}
     train(config, tmp_path / "some")
     skipped = [message for message in caplog.messages if "non-finite" in message]
     assert len(skipped) == 3 and all(culprit.id in message for message in skipped)

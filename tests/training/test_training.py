@@ -57,12 +57,7 @@ def test_onepass_learns_from_scenes_with_any_mix_of_labels(tmp_path, rooms):
 
 @pytest.mark.slow
 def test_fine_tuning_one_network_keeps_the_other_and_the_list_of_trained_scenes(tmp_path, paper_run):
-    settings = {
-        "init_from": paper_run,
-        "frozen": "/encoder/|^ggn/",
-        "data__train": "synthetic:val[:4]",
-        "num_steps": 2,
-    }
+    settings = {"init_from": paper_run, "frozen": "/encoder/|^ggn/", "data__train": "synthetic:val[:4]", "num_steps": 2}
     assert main(train_arguments(tmp_path, **settings)) == 0
     (before, parent), (after, child) = (load_model(path, ModelRecord) for path in (paper_run, tmp_path))
     assert jax.tree.all(jax.tree.map(np.array_equal, before["ggn"], after["ggn"]))
