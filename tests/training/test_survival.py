@@ -1,17 +1,17 @@
-import errno
+import resource
 import shutil
 import signal
 import time
 
 import jax.numpy as jnp
 import numpy as np
-import orbax.checkpoint as ocp
 import pytest
 from coopjax.configs.base import term
 
 from coopjax.cli import main
 from coopjax.errors import RunStopped
 from coopjax.evaluation.run_files import read_history
+from coopjax.training.checkpoints import Checkpoints
 from coopjax.training.loop import train
 from coopjax.training.workdir import locked
 from tests.tiny import finish, get_config, start, train_arguments
@@ -74,15 +74,20 @@ def test_a_damaged_newest_checkpoint_costs_only_its_own_steps(workdir, paper_run
     assert results(workdir) == results(paper_run)
 
 
-def test_a_full_disk_costs_no_earlier_checkpoint(workdir, paper_run, monkeypatch, capsys):
-    def full(_, path, *rest):
-        path.with_suffix(".orbax-checkpoint-tmp").mkdir()
-        raise OSError(errno.ENOSPC, "No space left on device")
+def test_a_full_disk_costs_no_earlier_checkpoint(workdir, monkeypatch, capsys):
+    def cramped(*arguments, save=Checkpoints.save):
+        """The system refuses the save's writes part way through."""
+        before = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, before[1]))
+        try:
+            save(*arguments)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
     with monkeypatch.context() as patch:
-        patch.setattr(ocp.Checkpointer, "save", full)
+        patch.setattr(Checkpoints, "save", cramped)
         assert main(train_arguments(workdir, num_steps=9)) == 1
-    assert "No space left" in capsys.readouterr().err
+    assert "cannot write checkpoint 9" in capsys.readouterr().err
     assert checkpoints(workdir) == [3, 6]
     assert main(train_arguments(workdir, num_steps=9)) == 0
     assert checkpoints(workdir) == [6, 9]
