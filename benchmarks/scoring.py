@@ -1,6 +1,6 @@
 """`box_iou` beside vectorised shapely, and `coopjax score` on small, large and absurd inputs.
 
-python -m benchmarks.scoring [--scenes 505 5050]
+python -m benchmarks.scoring [--scenes 100 5050 100000]
 """
 
 from __future__ import annotations
@@ -82,7 +82,7 @@ def time_scoring(count: int, room_scale: float = 1) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scenes", type=int, nargs="+", default=[505, 5050])
+    parser.add_argument("--scenes", type=int, nargs="+", default=[100, 5050, 100_000])
     counts = parser.parse_args().scenes
     for pairs in (1, 200_000):
         time_iou(pairs)

@@ -1,4 +1,7 @@
-"""The three cooperative losses of Huang et al. (2018), equations 4 to 6: one value a box, unreduced."""
+"""The three cooperative losses of Huang et al. (2018), equations 4 to 6: one value a box, unreduced.
+
+Their geometry is compiled, so they are quick outside jit too. The penalty stays outside, and may be any closure.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +14,19 @@ from coopjax.geometry.arrays import Array
 from coopjax.geometry.boxes import as_arrays, to_box_frame
 from coopjax.losses.penalties import Penalty
 
+_envelope = jax.jit(project_box)
+
+
+@jax.jit
+def _corner_errors(box: Box, true_box: Box, has_front: Array) -> Array:
+    return box_corners(box) - box_corners(align_box(true_box, jax.lax.stop_gradient(box), has_front=has_front))
+
+
+@jax.jit
+def _overhang(box: Box, room: Box) -> Array:
+    corners, half = to_box_frame(box_corners(box), room[..., None]), jnp.abs(room.size) / 2
+    return jax.nn.relu(corners.max(-2) - half) + jax.nn.relu(-half - corners.min(-2))
+
 
 def corner_loss(
     box: Box, true_box: Box, *, has_front: Bool[Array, "*batch"] = True, penalty: Penalty = jnp.square
@@ -20,9 +36,8 @@ def corner_loss(
     Corners pair up by index, so a reversed front costs. Without a front, the truth is taken in whichever
     of its four descriptions is nearest.
     """
-    box = as_arrays(box, jnp)
-    true_box = align_box(true_box, jax.lax.stop_gradient(box), has_front=has_front)
-    return penalty(box_corners(box) - box_corners(true_box)).sum((-1, -2))
+    errors = _corner_errors(as_arrays(box, jnp), as_arrays(true_box, jnp), jnp.asarray(has_front))
+    return penalty(errors).sum((-1, -2))
 
 
 def projection_loss(
@@ -40,14 +55,12 @@ def projection_loss(
     The box is clipped at a near plane and its envelope is cut to `image_size`, (width, height). The
     penalty gets `[x0, y0, x1, y1]` errors, positive where the envelope reaches past `box2d`.
     """
-    envelope = project_box(as_arrays(box, jnp), pitch=pitch, roll=roll, K=K, image_size=image_size)
+    camera = {"pitch": pitch, "roll": roll, "K": K, "image_size": image_size}
+    envelope = _envelope(as_arrays(box, jnp), **{name: jnp.asarray(value) for name, value in camera.items()})
     overshoot = (envelope - jnp.asarray(box2d)) * jnp.array([-1, -1, 1, 1])
     return 2 * penalty(overshoot).sum(-1)  # Each side is a coordinate of two corners.
 
 
 def physical_loss(box: Box, room: Box, *, penalty: Penalty = jnp.abs) -> Float[Array, "*batch"]:
     """L_PHY: the penalty on how far the box sticks out of the room, summed over the room's own three axes."""
-    room = as_arrays(room, jnp)
-    corners = to_box_frame(box_corners(as_arrays(box, jnp)), room[..., None])
-    half = jnp.abs(room.size) / 2
-    return penalty(jax.nn.relu(corners.max(-2) - half) + jax.nn.relu(-half - corners.min(-2))).sum(-1)
+    return penalty(_overhang(as_arrays(box, jnp), as_arrays(room, jnp))).sum(-1)
