@@ -60,7 +60,7 @@ def main() -> None:
     inputs = [(a, b, g.project_box(b, image_size=SIZE, **CAMERA)) for a, b in pairs]
     print(f"{'ms':36}" + "".join(f"{f'{way} {count:,}':>15}" for way in ("NumPy", "jit") for count in COUNTS))
     for name, call in CALLS.items():
-        ways = [(call, inputs), (jax.jit(call), jax.device_put(inputs))]
+        ways: list[tuple[Any, Any]] = [(call, inputs), (jax.jit(call), jax.device_put(inputs))]
         times = [milliseconds(functools.partial(fn, *arguments)) for fn, sizes in ways for arguments in sizes]
         print(f"{name:36}" + "".join(f"{time:15.2f}" for time in times), flush=True)
 

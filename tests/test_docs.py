@@ -97,10 +97,12 @@ def test_the_papers_ablations_on_built_in_rooms(capsys):
     (command,) = commands(blocks("reproducing.md", "sh")[1])
     given = {"data.boxes": "given", "eval.detections": "", "eval.classes": "", "data.classes": ""}
     command += [*flags(PAPER | ROOMS | given), "--seeds", "1", "--pretrain-data", ROOMS["data.train"]]
-    command += ["--settings", "individual,s4,s5"]  # The others differ from these only in the weight of a term.
     assert main(command) == 0
     table = capsys.readouterr().out.partition("Objects and camera")[2].split("\n\n")[0]
-    assert [row.split()[0] for row in table.splitlines()[2:]] == ["individual", "s4", "s5"]
-    terms = {name: read_history(Path(f"runs/ablations/{name}/seed0"))[-1] for name in ("individual", "s4")}
+    settings = ["full", "individual", "s1", "s2", "s3", "s4", "s5", "s6"]
+    assert [row.split()[0] for row in table.splitlines()[2:]] == settings
+    terms = {name: read_history(Path(f"runs/ablations/{name}/seed0"))[-1] for name in settings}
+    cooperative = {"s1": "corner", "s2": "projection", "s3": "physical"}
+    assert all(terms["full"].keys() - terms[name].keys() == {term} for name, term in cooperative.items())
     assert "center" in terms["individual"] and "corner" not in terms["individual"]
     assert terms["s4"]["corner"] == terms["s4"]["pitch"] == 0 < terms["s4"]["projection"]

@@ -103,7 +103,7 @@ def resnet_of_first(count: Array, params: dict[str, Any], pixels: Array, dtype: 
 
     The CPU takes them two at a time, so that padding costs nothing and one program serves every count.
     """
-    if jax.default_backend() != "cpu" or dtype != jnp.float32 or pixels.shape[1] % 64:
+    if jax.default_backend() != "cpu" or dtype != jnp.float32 or pixels.shape[1] % 128:
         return resnet(params, pixels, dtype)
     chunk, shape = 2 - len(pixels) % 2, jax.eval_shape(resnet, params, pixels)
 

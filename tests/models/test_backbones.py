@@ -31,9 +31,11 @@ def test_dinov2_matches_transformers_in_both_orientations():
     np.testing.assert_allclose(tall.swapaxes(0, 1).reshape(588, -1)[where], [1.30172, 0.85100, -3.28319], atol=1e-3)
 
 
-def test_winograd_is_a_convolution():
+@pytest.mark.parametrize("channels", [5, 512])
+def test_winograd_is_a_convolution(channels):
     rng = np.random.default_rng(0)
-    x, kernel = np.float32(rng.normal(size=(2, 8, 12, 5))), np.float32(rng.normal(size=(3, 3, 5, 7)))
+    x = np.float32(rng.normal(size=(2, 8, 12, channels)))
+    kernel = np.float32(rng.normal(0, channels**-0.5, (3, 3, channels, 7)))
     expected = jax.lax.conv_general_dilated(
         x, kernel, (1, 1), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC"), precision="highest"
     )
@@ -41,6 +43,14 @@ def test_winograd_is_a_convolution():
         np.testing.assert_allclose(
             jax.jit(winograd.convolve)(x, winograd.transform_kernel(kernel)), expected, atol=2e-4
         )
+
+
+@pytest.mark.slow
+def test_the_resnet_in_use_is_the_one_in_training():
+    params = resnet.params_from_timm(load_weights("timm/resnet34.tv_in1k"))
+    pixels = np.random.default_rng(0).integers(0, 256, (6, 128, 128, 3), np.uint8)
+    used = jax.jit(resnet.resnet_of_first)(3, params, pixels)
+    np.testing.assert_allclose(used[:3], jax.jit(resnet.resnet)(params, pixels[:3]), atol=1e-3)
 
 
 def test_without_a_network_the_cache_is_used_and_a_missing_backbone_is_explained(monkeypatch):
