@@ -73,7 +73,7 @@ def photos(room: Scene, folder: Path, args: argparse.Namespace) -> None:
             (album / f"{number}.jpg").hardlink_to(photo)
         _time_writing(f"{count:,} photos", "predict", album)
         _time_writing(f"{count:,} photos", "skeleton", album, "--category", "chair")
-        _time_writing(f"{(few := count // 10 or 1):,} photos", "eval", "--data", _repeated(room, folder, few))
+        _time_writing(f"{count:,} photos", "eval", "--data", _repeated(room, folder, count))
 
 
 def scenes(room: Scene, folder: Path, args: argparse.Namespace) -> None:
