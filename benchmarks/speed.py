@@ -11,10 +11,10 @@ from __future__ import annotations
 import argparse
 import concurrent.futures
 import contextlib
+import functools
 import multiprocessing
 import os
 import resource
-import statistics
 import tempfile
 import time
 import types
@@ -46,6 +46,7 @@ OBJECT_COUNTS = (1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 7, 8, 9, 11, 14, 20)
 """Like labelled photos: mostly under 8."""
 Job = tuple[Callable[[Any], Any], Sequence[Any], int]
 """What to time, the inputs of one round, and how many scenes those are."""
+Contestant = Callable[[argparse.Namespace], Job]
 
 
 def write_test_scenes(path: Path, count: int) -> None:
@@ -221,7 +222,7 @@ def paper_input(args: argparse.Namespace) -> Job:
     return task.batches(range(1)), range(16), 16 * args.batch_size
 
 
-CONTESTS = {
+CONTESTS: dict[str, tuple[Contestant, ...]] = {
     "train": (torch_train, jax_train, onepass_train),
     "infer": (torch_infer, jax_infer),
     "photo": (torch_photo, onepass_photo),
@@ -229,17 +230,33 @@ CONTESTS = {
 }
 
 
-def measure(contestant: Callable[[argparse.Namespace], Job], args: argparse.Namespace) -> tuple[float, float]:
-    """Scenes a second in the median round after one to warm up, and peak memory in GB."""
+@functools.cache
+def _job(contestant: Contestant, **args: Any) -> Job:
     tune_process()
-    run, inputs, scenes = contestant(args)
-    seconds = []
-    for _ in range(args.rounds + 1):
-        start = time.perf_counter()
-        for each in inputs:
-            run(each)
-        seconds.append(time.perf_counter() - start)
-    return scenes / statistics.median(seconds[1:]), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    return contestant(argparse.Namespace(**args))
+
+
+def one_round(contestant: Contestant, args: dict[str, Any]) -> tuple[float, float]:
+    """Scenes a second, and this process's peak memory in GB."""
+    run, inputs, scenes = _job(contestant, **args)
+    start = time.perf_counter()
+    for each in inputs:
+        run(each)
+    return scenes / (time.perf_counter() - start), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+
+
+def hold(contestants: Sequence[Contestant], rounds: int, args: dict[str, Any]) -> None:
+    """They take turns, so that a machine whose speed drifts slows all alike. The first round warms up."""
+    with contextlib.ExitStack() as stack:
+        spawn = multiprocessing.get_context("spawn")
+        pools = {each: stack.enter_context(concurrent.futures.ProcessPoolExecutor(1, spawn)) for each in contestants}
+        results = [[pools[each].submit(one_round, each, args).result() for each in pools] for _ in range(rounds + 1)]
+    rates, memory = np.transpose(results[1:])
+    for each, rate, ratio, peak in zip(contestants, rates, rates / rates[0], memory, strict=True):
+        print(
+            f"{each.__name__:15}{np.median(rate):9.2f} scenes/s {np.median(ratio):7.2f} × "
+            f"({ratio.min():.2f} to {ratio.max():.2f}) {peak.max():6.2f} GB (host)"
+        )
 
 
 def main() -> None:
@@ -247,7 +264,7 @@ def main() -> None:
     parser.add_argument("contests", nargs="*", default=list(CONTESTS), help=", ".join(CONTESTS))
     parser.add_argument("--dtype", choices=["float32", "bfloat16"], default="float32")
     parser.add_argument("--batch-size", type=int, default=8)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--prepared", metavar="DATASET:SPLIT")
     args = parser.parse_args()
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # Or JAX would leave PyTorch no GPU memory.
@@ -255,13 +272,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         args.scenes = f"{folder}/scenes.jsonl"
         write_test_scenes(Path(args.scenes), max(16, 2 * args.batch_size))
-        for contest in args.contests:
-            baseline = 0.0
-            for contestant in CONTESTS[contest]:
-                with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                    rate, memory = pool.submit(measure, contestant, args).result()
-                baseline = baseline or rate
-                print(f"{contestant.__name__:15}{rate:9.2f} scenes/s {rate / baseline:7.2f} × {memory:6.2f} GB (host)")
+        for contest in vars(args).pop("contests"):
+            hold(CONTESTS[contest], args.rounds, vars(args))
 
 
 if __name__ == "__main__":

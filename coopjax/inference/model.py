@@ -88,7 +88,13 @@ class Model:
         """Shares this model's compiled programs."""
         model = copy.copy(self)
         model.params = self.params | jax.device_put(params)
+        vars(model).pop("_params_in_use", None)
         return model
+
+    @functools.cached_property
+    def _params_in_use(self) -> Params:
+        network = self.network
+        return self.params if isinstance(network, OnePass) else network.in_use(self.params, self.settings["side"])
 
     def __call__(
         self,
@@ -144,7 +150,7 @@ class Model:
             inputs = inputs._replace(images=sight.canvas[None], features=sight.features)
         least = DETECTIONS if self.has_detector else 32  # Each capacity is compiled once, so there are few.
         capacity = least << (max(len(objects or ()) - 1, 0) // least).bit_length()
-        outputs = jax.device_get(self._forward(self.params, pack_inputs([inputs], capacity)))
+        outputs = jax.device_get(self._forward(self._params_in_use, pack_inputs([inputs], capacity)))
         return jax.tree.map(lambda x: x.astype(float) if x.dtype == np.float32 else x, outputs)
 
     def _objects(self, outputs: Outputs, scale: float) -> Objects:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 import flax.linen as nn
@@ -46,8 +45,9 @@ class _Branch(nn.Module):
         shrink them towards zero, and the encoder would take it.
         """
         params = self.param("encoder", resnet.random_params, self.stages, self.width)
-        encoder = resnet.resnet if count is None else functools.partial(resnet.resnet_of_first, count)
-        cells, windows = encoder(params, pixels, self.dtype).astype(jnp.float32), (slice(None, -1), slice(1, None))
+        params = self.get_variable("params", "encoder_in_use", params)
+        cells = resnet.resnet(params, pixels, self.dtype, count).astype(jnp.float32)
+        windows = slice(None, -1), slice(1, None)
         features = jnp.concatenate([cells[:, i, j].mean((1, 2)) for i in windows for j in windows], axis=-1)
         return jax.nn.standardize(features) / 2
 
@@ -114,3 +114,11 @@ class Paper(nn.Module):
         local = LocalObject(*shared, name="lon")
         each = local(objects, train, self.parametrized)
         return Parameters(objects=objects, **scene, **each)
+
+    @nn.nowrap
+    def in_use(self, params: dict[str, Any], side: int) -> dict[str, Any]:
+        """Weights that give the same results sooner, once they have stopped learning."""
+        return {
+            name: branch | {"encoder_in_use": resnet.transform_kernels(branch["encoder"], side, self.dtype)}
+            for name, branch in params.items()
+        }

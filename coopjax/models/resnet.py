@@ -83,14 +83,16 @@ def _convolve(layer: dict[str, Array], x: Array, stride: int = 1) -> Array:
     return _linear(x, layer["kernel"].astype(x.dtype), stride) * scale.astype(x.dtype) + shift.astype(x.dtype)
 
 
-def resnet(
-    params: dict[str, Any], pixels: Float[Array, "batch height width 3"], dtype: Any = jnp.float32
-) -> Float[Array, "batch rows columns channels"]:
-    """The last stage's feature map, from RGB between 0 and 255."""
-    x = _convolve(params["stem"], jnp.asarray(normalize_pixels(pixels), dtype), 2)
+def _stem(layer: dict[str, Array], pixels: Array, dtype: Any) -> Array:
+    x = _convolve(layer, jnp.asarray(normalize_pixels(pixels), dtype), 2)
     x = jnp.pad(jax.nn.relu(x), [(0, 0), (1, 1), (1, 1), (0, 0)])
     x = jnp.maximum(jnp.maximum(x[:, :-2:2], x[:, 1:-1:2]), x[:, 2::2])  # A 3 × 3 max pool of stride 2.
-    x = jnp.maximum(jnp.maximum(x[:, :, :-2:2], x[:, :, 1:-1:2]), x[:, :, 2::2])
+    return jnp.maximum(jnp.maximum(x[:, :, :-2:2], x[:, :, 1:-1:2]), x[:, :, 2::2])
+
+
+def _run(params: dict[str, Any], x: Array, dtype: Any = jnp.float32) -> Array:
+    """Whichever layers `params` has."""
+    x = _stem(params["stem"], x, dtype) if "stem" in params else x
     for block in sorted(name.removesuffix(".conv1") for name in params if name.endswith(".conv1")):
         shortcut = params.get(f"{block}.downsample")
         y = jax.nn.relu(_convolve(params[f"{block}.conv1"], x, 2 if shortcut else 1))
@@ -98,24 +100,56 @@ def resnet(
     return x
 
 
-def resnet_of_first(count: Array, params: dict[str, Any], pixels: Array, dtype: Any = jnp.float32) -> Array:
-    """`resnet` for use, not training, where only the first `count` images matter.
+def _suits_cpu(side: int, dtype: Any) -> bool:
+    return jax.default_backend() == "cpu" and dtype == jnp.float32 and not side % 128
 
-    The CPU takes them two at a time, so that padding costs nothing and one program serves every count.
-    """
-    if jax.default_backend() != "cpu" or dtype != jnp.float32 or pixels.shape[1] % 128:
-        return resnet(params, pixels, dtype)
-    chunk, shape = 2 - len(pixels) % 2, jax.eval_shape(resnet, params, pixels)
+
+def transform_kernels(params: dict[str, Any], side: int, dtype: Any) -> dict[str, Any]:
+    """The same weights as `resnet` would first make them for pictures of this side. A fixed model does it once."""
 
     def transformed(layer: dict[str, Array]) -> dict[str, Array]:
-        side, _, inputs, outputs = layer["kernel"].shape
-        pays = side == 3 and inputs == outputs and 64 <= inputs <= 256 * chunk
+        *window, inputs, outputs = layer["kernel"].shape
+        pays = window == [3, 3] and 64 <= inputs == outputs and _suits_cpu(side, dtype)
         return layer | {"kernel": winograd.transform_kernel(layer["kernel"])} if pays else layer
 
-    params = {name: transformed(layer) for name, layer in params.items()}
+    return {name: transformed(layer) for name, layer in params.items()}
+
+
+def _run_first(count: Array | int, params: dict[str, Any], pixels: Array) -> Array:
+    """Two at a time, so that padding costs nothing and one program serves every count."""
+    params = transform_kernels(params, pixels.shape[1], jnp.float32)
+    chunk, shape = 2 - len(pixels) % 2, jax.eval_shape(_run, params, pixels)
 
     def encode(i: Array, maps: Array) -> Array:
         images = jax.lax.dynamic_slice_in_dim(pixels, chunk * i, chunk)
-        return jax.lax.dynamic_update_slice_in_dim(maps, resnet(params, images), chunk * i, 0)
+        return jax.lax.dynamic_update_slice_in_dim(maps, _run(params, images), chunk * i, 0)
 
     return jax.lax.fori_loop(0, -(-count // chunk), encode, jnp.zeros_like(shape))
+
+
+def _run_all(params: dict[str, Any], pixels: Array) -> Array:
+    """The narrow layers take one image at a time, whose maps stay in the cache; four side by side keep cores busy.
+
+    The wide ones take the whole batch, or each image would add up gradients far larger than its maps.
+    """
+    wide = {name: layer for name, layer in params.items() if name.startswith(("layer3", "layer4"))}
+    narrow = transform_kernels(
+        {name: params[name] for name in params if name not in wide}, pixels.shape[1], jnp.float32
+    )
+    _, maps = jax.lax.scan(lambda _, image: (None, _run(narrow, image[None])[0]), None, pixels, unroll=4)
+    return _run(wide, maps)
+
+
+def resnet(
+    params: dict[str, Any],
+    pixels: Float[Array, "batch height width 3"],
+    dtype: Any = jnp.float32,
+    count: Array | int | None = None,
+) -> Float[Array, "batch rows columns channels"]:
+    """The last stage's feature map, from RGB between 0 and 255.
+
+    `count` is for use, not training: only that many images matter, and the CPU spends nothing on the rest.
+    """
+    if not _suits_cpu(pixels.shape[1], dtype):
+        return _run(params, pixels, dtype)
+    return _run_all(params, pixels) if count is None else _run_first(count, params, pixels)

@@ -4,6 +4,8 @@ It needs a quarter of the multiplications, and XLA's matmuls on the CPU are far 
 convolutions. Accelerators have their own kernels and do not come here.
 """
 
+from collections.abc import Sequence
+
 import jax.numpy as jnp
 import numpy as np
 from jax.lax import optimization_barrier
@@ -15,30 +17,26 @@ _INPUT = np.array([[4, 0, -5, 0, 1, 0], [0, -4, -4, 1, 1, 0], [0, 4, -4, -1, 1, 
                    [0, -2, -1, 2, 1, 0], [0, 2, -1, -2, 1, 0], [0, 4, 0, -5, 0, 1]], np.float32)  # fmt: skip
 _KERNEL = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]], np.float32) / 24
 _OUTPUT = np.array([[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]], np.float32)
-_WIDE = 512
-"""From this many channels a kernel dwarfs the tiles. It then goes on a matmul's left, which XLA does not repack."""
 
 
-def _mix(matrix: np.ndarray, parts: list[Array]) -> Array:
+def _mix(matrix: np.ndarray, parts: Sequence[Array]) -> Array:
     """A small sparse matrix times a list. The barrier keeps XLA from recomputing it in each use."""
     rows = [sum(weight * part for weight, part in zip(row, parts, strict=True) if weight) for row in matrix]
     return optimization_barrier(jnp.stack(rows))
 
 
-def transform_kernel(kernel: Float[Array, "3 3 inputs outputs"]) -> Float[Array, "36 channels channels"]:
-    kernel = kernel.mT if kernel.shape[2] >= _WIDE else kernel
+def transform_kernel(kernel: Float[Array, "3 3 inputs outputs"]) -> Float[Array, "36 inputs outputs"]:
     return (jnp.asarray(np.kron(_KERNEL, _KERNEL)) @ kernel.reshape(9, -1)).reshape(36, *kernel.shape[2:])
 
 
 def convolve(
-    x: Float[Array, "batch height width inputs"], kernel: Float[Array, "36 channels channels"]
+    x: Float[Array, "batch height width inputs"], kernel: Float[Array, "36 inputs outputs"]
 ) -> Float[Array, "batch height width outputs"]:
     """Stride 1 and padding 1, for sides that divide by 4."""
     batch, height, width, channels = x.shape
     x = optimization_barrier(jnp.pad(x, [(0, 0), (1, 1), (1, 1), (0, 0)]))
     x = _mix(_INPUT, [x[:, :, j : j + width - 3 : 4] for j in range(6)])
     x = _mix(_INPUT, [x[:, :, i : i + height - 3 : 4] for i in range(6)]).reshape(36, -1, channels)
-    y = optimization_barrier(kernel @ x.mT).mT if channels >= _WIDE else x @ kernel
-    y = _mix(_OUTPUT, list(y.reshape(6, 6, batch, height // 4, width // 4, -1)))
-    y = _mix(_OUTPUT, [y[:, j] for j in range(6)])
+    y = _mix(_OUTPUT, jnp.unstack((x @ kernel).reshape(6, 6, batch, height // 4, width // 4, -1)))
+    y = _mix(_OUTPUT, jnp.unstack(y, axis=1))
     return y.transpose(2, 3, 1, 4, 0, 5).reshape(batch, height, width, -1)

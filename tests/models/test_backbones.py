@@ -31,11 +31,9 @@ def test_dinov2_matches_transformers_in_both_orientations():
     np.testing.assert_allclose(tall.swapaxes(0, 1).reshape(588, -1)[where], [1.30172, 0.85100, -3.28319], atol=1e-3)
 
 
-@pytest.mark.parametrize("channels", [5, 512])
-def test_winograd_is_a_convolution(channels):
+def test_winograd_is_a_convolution():
     rng = np.random.default_rng(0)
-    x = np.float32(rng.normal(size=(2, 8, 12, channels)))
-    kernel = np.float32(rng.normal(0, channels**-0.5, (3, 3, channels, 7)))
+    x, kernel = np.float32(rng.normal(size=(2, 8, 12, 5))), np.float32(rng.normal(size=(3, 3, 5, 7)))
     expected = jax.lax.conv_general_dilated(
         x, kernel, (1, 1), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC"), precision="highest"
     )
@@ -49,8 +47,24 @@ def test_winograd_is_a_convolution(channels):
 def test_the_resnet_in_use_is_the_one_in_training():
     params = resnet.params_from_timm(load_weights("timm/resnet34.tv_in1k"))
     pixels = np.random.default_rng(0).integers(0, 256, (6, 128, 128, 3), np.uint8)
-    used = jax.jit(resnet.resnet_of_first)(3, params, pixels)
-    np.testing.assert_allclose(used[:3], jax.jit(resnet.resnet)(params, pixels[:3]), atol=1e-3)
+    expected = jax.jit(resnet.resnet)(params, pixels[:3])
+    for weights in (params, resnet.transform_kernels(params, 128, np.float32)):
+        np.testing.assert_allclose(jax.jit(resnet.resnet)(weights, pixels, count=3)[:3], expected, atol=1e-3)
+
+
+@pytest.mark.slow
+def test_the_cpu_route_has_the_plain_convolutions_gradient(monkeypatch):
+    params = resnet.random_params(jax.random.key(0), (1, 1, 1, 1), 64)
+    pixels = np.random.default_rng(0).integers(0, 256, (4, 128, 128, 3), np.uint8)
+
+    def gradient():
+        with jax.default_matmul_precision("highest"):
+            return jax.jit(jax.grad(lambda params: (resnet.resnet(params, pixels) ** 2).mean()))(params)
+
+    fast = gradient()
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    for ours, plain in zip(jax.tree.leaves(fast), jax.tree.leaves(gradient()), strict=True):
+        assert np.linalg.norm(ours - plain) < 0.01 * np.linalg.norm(plain)
 
 
 def test_without_a_network_the_cache_is_used_and_a_missing_backbone_is_explained(monkeypatch):
