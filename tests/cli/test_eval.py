@@ -88,7 +88,7 @@ def test_compare_groups_seeds_and_keeps_names_as_text(evaluated, tmp_path, refus
     for name, rate, seed, iou in [("=a_b|c", 1, 0, 0.5), ("again", 1, 1, 0.7), ("other", 2, 0, 0.1)]:
         (tmp_path / name).mkdir()
         (tmp_path / name / "eval.json").write_text(json.dumps(scores | {"layout": {"iou": iou}}))
-        (tmp_path / name / "run.json").write_text(json.dumps({"config": {"rate": rate, "seed": seed}}))
+        (tmp_path / name / "run.json").write_text(json.dumps({"version": 1, "config": {"rate": rate, "seed": seed}}))
     assert r"| =a_b\|c | 2 | 60.0 ± 14.1 |" in compare([tmp_path], "markdown")
     assert r"=a\_b$|$c & 2 & 60.0 $\pm$ 14.1" in compare([tmp_path], "latex")
     assert list(csv.reader(io.StringIO(compare([tmp_path], "csv"))))[1][1:] == [

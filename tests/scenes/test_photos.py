@@ -31,7 +31,7 @@ SIDEWAYS = PICTURE.transpose(Image.Transpose.ROTATE_90)
 FORMS = {
     **{f"sideways {kind}": stored(SIDEWAYS, kind, 6) for kind in ("JPEG", "PNG", "TIFF", "HEIF", "WEBP")},
     **{mode: stored(PICTURE.convert(mode), "PNG") for mode in ("L", "LA", "RGBA")},
-    "palette": stored(PICTURE.quantize(), "PNG"),
+    "palette": stored(PICTURE.quantize(method=Image.Quantize.MEDIANCUT), "PNG"),
     "CMYK": stored(PICTURE.convert("CMYK"), "JPEG"),
     "16-bit": stored(Image.fromarray(GREY.astype(np.uint16) * 257), "PNG"),
     "floats to 1": GREY / 255,
