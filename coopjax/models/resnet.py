@@ -105,7 +105,7 @@ def _suits_cpu(side: int, dtype: Any) -> bool:
 
 
 def transform_kernels(params: dict[str, Any], side: int, dtype: Any) -> dict[str, Any]:
-    """The same weights as `resnet` would first make them for pictures of this side. A fixed model does it once."""
+    """Weights for `resnet`, with Winograd's kernels where those pay. A fixed model needs them made only once."""
 
     def transformed(layer: dict[str, Array]) -> dict[str, Array]:
         *window, inputs, outputs = layer["kernel"].shape
